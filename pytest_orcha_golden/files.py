@@ -1,0 +1,90 @@
+"""Reading text within a size limit, and writing files whole or not at all."""
+
+import hashlib
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from pytest_orcha_golden.errors import InputError, WriteError
+
+MAX_FILE_BYTES = 100_000_000
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            # A pipe or a device has no size, so the read is capped too.
+            size = os.fstat(file.fileno()).st_size
+            data = b"" if size > limit else file.read(size or limit + 1)
+    except OSError as error:
+        raise _unreadable(path, error) from error
+    if max(size, len(data)) > limit:
+        raise InputError(f"{path} is over the limit of {limit // 1_000_000} MB. Split it into smaller files.")
+    return data
+
+
+def decode_text(data: bytes, source: object) -> str:
+    """Text as people save it: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    # Threshold 1 keeps the library from rejecting valid text for looking unusual.
+    best = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise InputError(f"{source} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+    return str(best)
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode_text(read_bytes(path, limit), path)
+
+
+def file_hash(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            digest = hashlib.sha256()
+            while block := file.read(1 << 16):
+                digest.update(block)
+    except OSError as error:
+        raise _unreadable(path, error) from error
+    return digest.hexdigest()
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    """Replace the file in one step, keeping its permissions and any link that points to it."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    content = data.encode() if isinstance(data, str) else data
+    try:
+        if target.exists() and not target.is_file():
+            path.write_bytes(content)  # /dev/stdout and the like cannot be replaced
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        draft.replace(target)
+    except OSError as error:
+        raise WriteError(
+            f"Cannot write {path}: {error.strerror}. The file is as it was. "
+            "Check the folder's permissions and free space, then try again."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def self_ignoring_folder(path: Path) -> Path:
+    """Create a folder that git leaves out."""
+    if not (path / ".gitignore").exists():
+        write_atomically(path / ".gitignore", "*\n")
+    return path
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.")
