@@ -1,0 +1,1 @@
+"""The pipeline protocols, and the kinds that need no service."""

@@ -1,0 +1,1 @@
+"""Running documents through a pipeline, and recording what came of it."""
