@@ -175,12 +175,12 @@ def _open_pdf(content: bytes) -> Iterator[Any]:
 @contextmanager
 def _open_image(content: bytes) -> Iterator["Image"]:
     with needs_extra("pdf", "Reading an image"):
-        from PIL import Image
+        from PIL import Image, UnidentifiedImageError
 
     try:
         with Image.open(io.BytesIO(content), formats=_IMAGE_FORMATS) as image:
             yield image
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(
             f"The file is neither a PDF nor an image ({', '.join(_IMAGE_FORMATS)}). Convert it to one."
         ) from error
