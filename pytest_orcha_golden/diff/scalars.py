@@ -1,0 +1,79 @@
+"""Whether two numbers, or two texts, differ in a way that matters."""
+
+import math
+import re
+from decimal import MAX_PREC, Context, Decimal
+from unicodedata import normalize
+
+from pytest_orcha_golden.diff.change import Reason
+from pytest_orcha_golden.diff.classes import Field
+
+# Below this size, float arithmetic is off by less than the slack, and settles all but the borderline cases.
+ORDINARY = 1e9
+SLACK = 1e-6
+
+_EXACT = Context(prec=MAX_PREC)
+_MOST_PLACES = 6
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[T ]00:00(?::00(?:\.0+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?")
+
+
+def judge_numbers(a: float, b: float, field: Field) -> Reason | None:
+    """None if they are the same. Numbers count at their decimal value: 0.85 and 0.7 are 0.15 apart."""
+    if a == b or (a != a and b != b):
+        return None
+    close, far = (
+        (Reason.CONFIDENCE_DRIFT, Reason.CONFIDENCE_SHIFT)
+        if field.is_confidence
+        else (Reason.NUMBER_ROUNDING, Reason.VALUE_MISMATCH)
+    )
+    are_fractions = field.tightens_fractions and -1 < a < 1 and -1 < b < 1
+    if -ORDINARY < a < ORDINARY and -ORDINARY < b < ORDINARY:
+        excess = abs(a - b) - field.tolerance
+        if excess > SLACK:
+            return far
+        if excess < -SLACK and not are_fractions:
+            return close
+    elif any(isinstance(number, float) and not math.isfinite(number) for number in (a, b)):
+        return far
+    x, y, tolerance = Decimal(repr(a)), Decimal(repr(b)), Decimal(repr(field.tolerance))
+    if x == y:
+        return None
+    if are_fractions and (places := min(_places(x), _places(y), _MOST_PLACES)) > 2:
+        tolerance = min(tolerance, Decimal(f"5e-{places + 1}"))
+    return close if _EXACT.subtract(x, y).copy_abs() <= tolerance else far
+
+
+def judge_texts(a: str, b: str, field: Field) -> Reason | None:
+    if a == b:
+        return None
+    x, y = plain_text(a, field), plain_text(b, field)
+    if x != y:
+        if field.similar is not None and x and y and _jaro_winkler(x, y) >= field.similar:
+            return Reason.SIMILAR_TEXT
+        return Reason.VALUE_MISMATCH
+    x, y = " ".join(a.split()), " ".join(b.split())
+    if x == y:
+        return Reason.WHITESPACE
+    if normalize("NFC", x) == normalize("NFC", y):
+        return Reason.UNICODE_FORM
+    return Reason.DATE_SPELLING if field.is_date else Reason.LETTER_CASE
+
+
+def plain_text(text: str, field: Field) -> str:
+    """The text without all that is trivial in this field."""
+    if field.fuzzy:
+        return normalize("NFC", normalize("NFD", " ".join(text.split())).casefold())
+    text = normalize("NFC", text.strip())
+    if field.is_date and (midnight := _MIDNIGHT.fullmatch(text)):
+        return midnight[1]
+    return text
+
+
+def _places(number: Decimal) -> int:
+    return -int(number.as_tuple().exponent)
+
+
+def _jaro_winkler(a: str, b: str) -> float:
+    from rapidfuzz.distance import JaroWinkler
+
+    return round(JaroWinkler.similarity(a, b), 12)
