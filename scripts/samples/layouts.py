@@ -6,6 +6,7 @@ from decimal import Decimal
 
 MONTHS = "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
 LEFT, RIGHT = 22, 192
+GREY = "#555555"
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Layout:
     columns: tuple[tuple[str, str, float], ...]
     description_width: float
     sums: tuple[str, str, str]  # net, tax at a rate, total
+    small_print: tuple[float, str] = (7.5, GREY)
     number_label: str = "{}nummer"
     separator: str = " · "
     currency: str = "€"
@@ -106,6 +108,13 @@ LAYOUTS = {
     ),
     # An embedded font, so that the picture does not depend on the fonts of the machine that draws it.
     "scan": replace(
-        CLASSIC, font="Vera", bold="VeraBd", size=9, separator=", ", currency="EUR", shaded_header=False
+        CLASSIC,
+        font="Vera",
+        bold="VeraBd",
+        size=9.5,
+        small_print=(9.5, "#000000"),
+        separator=", ",
+        currency="EUR",
+        shaded_header=False,
     ),
 }

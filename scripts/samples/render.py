@@ -1,8 +1,8 @@
 """A document's source data as a PDF."""
 
-from .layouts import LAYOUTS, LEFT, RIGHT, Layout, german
+from .layouts import GREY, LAYOUTS, LEFT, RIGHT, Layout, german
 from .scan import scanned
-from .sheet import GREY, LEADING, Sheet
+from .sheet import LEADING, Sheet
 from .source import Document, Line
 
 # The title, and the stem that "-nummer" and "-datum" are added to.

@@ -11,11 +11,10 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from .layouts import LEFT, RIGHT, Layout
+from .layouts import GREY, LEFT, RIGHT, Layout
 from .source import Company
 
 LEADING = 4.6
-GREY = "#555555"
 
 for _font in ("Vera", "VeraBd"):
     pdfmetrics.registerFont(TTFont(_font, f"{_font}.ttf"))
@@ -68,13 +67,14 @@ class Sheet:
         else:
             self.text(RIGHT, 22, author.name, bold=True, size=15, colour=author.colour, right=True)
             self.rule(26)
-        small = {"size": 7.5, "leading": 3.6, "colour": GREY}
+        size, colour = layout.small_print
+        small = {"size": size, "leading": size * 0.48, "colour": colour}
         self.rule(271)
         self.column(LEFT, 276, [author.name, author.street, author.town], **small)
         vat_id = f"DE {' '.join(wrap(author.vat_id[2:], 3))}" if layout.font == "Courier" else author.vat_id
         bank = ["Musterbank", f"IBAN: {' '.join(wrap(author.iban, 4))}"] if author.iban else ["Einkauf"]
         self.column(RIGHT, 276, [*bank, f"USt-IdNr.: {vat_id}"], right=True, **small)
         page = self._canvas.getPageNumber()
-        self.text(LEFT, 290, "Musterdokument mit erfundenen Angaben", size=7.5, colour=GREY)
-        self.text(RIGHT, 290, f"Seite {page}", size=7.5, colour=GREY, right=True)
+        self.text(LEFT, 292, "Musterdokument mit erfundenen Angaben", size=7.5, colour=GREY)
+        self.text(RIGHT, 292, f"Seite {page}", size=7.5, colour=GREY, right=True)
         self.y = 40

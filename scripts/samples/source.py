@@ -97,7 +97,7 @@ def _weekly(lines: list[Line], weeks: int) -> list[Line]:
             line,
             description=f"{line.description}, KW {week:02}",
             quantity=line.quantity + (week * (index + 1)) % 4,
-            remark=f"Leistungsnachweis: LN-{week:02}{index + 1}\nAusführung: nach Leistungsverzeichnis, Teil {index + 1}",
+            remark=f"Nachweis: LN-{week:02}{index + 1}\nAusführung: nach Leistungsverzeichnis",
         )
         for week in range(1, weeks + 1)
         for index, line in enumerate(lines)

@@ -5,6 +5,7 @@ from support.samples import CASE_IDS, golden, pdf, read
 
 from pytest_orcha_golden.pages import page_count, page_texts
 from scripts.samples.render import render
+from scripts.samples.scan import scanned
 from scripts.samples.source import load_documents
 
 DOCUMENTS = load_documents()
@@ -159,6 +160,12 @@ def test_the_scan_has_no_text_layer_and_is_made_alike_every_time():
     source = DOCUMENTS["inv-005-ocr-difficult"]
     assert page_texts(pdf("inv-005-ocr-difficult")) == [""]
     assert render(source) == render(source)
+
+
+@pytest.mark.parametrize(("skew", "seed"), [(-2.1, 1), (2.7, 3)])
+def test_the_scans_golden_does_not_depend_on_one_lucky_scan(monkeypatch, skew, seed):
+    monkeypatch.setattr("scripts.samples.render.scanned", lambda page: scanned(page, skew=skew, seed=seed))
+    assert read(render(DOCUMENTS["inv-005-ocr-difficult"])) == golden("inv-005-ocr-difficult")
 
 
 def test_the_long_invoice_carries_its_subtotal_over_more_than_ten_pages():

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 _WIDTH = 2000  # about 240 dpi on A4
 _SKEWS = sorted((step / 5 for step in range(-15, 16)), key=abs)
+_SPECKS = " |_'‘`"  # what rules and dust are read as
 _LINE, _WORD = "4", "5"  # levels in Tesseract's table
 
 
@@ -49,6 +50,6 @@ def _words(table: str) -> list[Box]:
         level, *_, left, top, width, height, _confidence, text = entry.split("\t")
         if level == _LINE:
             middle, line_height = int(top) + int(height) / 2, int(height)
-        elif level == _WORD and text.strip(" |_'‘`"):  # rules and specks are read as these
-            found.append(Box(text.strip(), int(left), int(left) + int(width), middle, line_height))
+        elif level == _WORD and (word := text.strip(_SPECKS)):
+            found.append(Box(word, int(left), int(left) + int(width), middle, line_height))
     return found

@@ -9,9 +9,10 @@ from pytest_orcha_golden.pages import Box, Row
 from .paper import Paper, aligned
 from .values import LEGAL_FORM, Data, compact, name_similarity
 
-_TOWN = r"(?:(?:DE?|AT?|CH)[- ])?(\d{4,5} [A-ZÄÖÜ][^\d,:]+)"
+_TOWN = r"(?:(?:DE?|AT?|CH)[- ])?(\d{4,5} [A-ZÄÖÜ][^\d,:]+?)"
 _SEPARATOR = r"(?: [^\w&]|,) +"
-_SENDER_LINE = re.compile(_SEPARATOR.join([r"(.{3,90})", r"(\D{3,50}\d[\w/-]*)", _TOWN]))
+_STREET = r"(\D{3,50}\d[\w/-]*|\d+ \D{3,50})"
+_SENDER_LINE = re.compile(_SEPARATOR.join([r"(.{3,90})", _STREET, rf"{_TOWN}(?:{_SEPARATOR}[A-ZÖ][a-z]+)?"]))
 _HEADINGS = {
     "supplier": re.compile(r"(verkäufer|lieferant|auftragnehmer|rechnungssteller|vermieter)(/\w+)?:?", re.I),
     "buyer": re.compile(r"(käufer|kunde|besteller|auftraggeber|rechnungsempfänger|mieter)(/\w+)?:?", re.I),

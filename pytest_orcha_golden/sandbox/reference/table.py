@@ -18,6 +18,8 @@ _HEADERS = {
     "amount": r"(gesamt|summe|(netto|positions-?)?betrag|g-preis).*|netto",
     "unit-price": r"(einzel|netto|stück|e-)?preis.*|einzel|satz",
 }
+_QUALIFIED = re.compile(r" (netto|bestellt|geliefert|gesamt)$", re.I)  # one heading: "Preis netto"
+_LETTER = re.compile(r"[^\W\d]")
 _FIGURE = re.compile(rf"(?:€ ?)?{NUMBER}-? ?(?P<unit>[^\d\s-]\S*)?")
 
 
@@ -26,13 +28,14 @@ def read_lines(paper: Paper) -> list[Data]:
     columns: list[tuple[str, Box]] = []
     for page in paper.pages:
         description: Box | None = None  # the cell that the next row may continue
-        start = next((index for index, row in enumerate(page) if _columns(page, index)), 0)
-        for index, row in enumerate(page[start:], start):
-            if header := _columns(page, index):
+        headers = [_columns(page, index) for index in range(len(page))]
+        start = next((index for index, header in enumerate(headers) if header), 0)
+        for row, header in zip(page[start:], headers[start:], strict=True):
+            if header:
                 columns = header
             elif columns:
                 cells = _by_column(row, columns)
-                if "quantity" not in cells and closes_table(row):
+                if lines and closes_table(row) and not _multiplies(cells):
                     columns = []
                 else:
                     description = _take(cells, lines, description)
@@ -41,8 +44,8 @@ def read_lines(paper: Paper) -> list[Data]:
 
 def _columns(page: list[Row], index: int) -> list[tuple[str, Box]]:
     """The columns, if this row is the table's header."""
-    row = page[index]
-    names = {_column_name(cell) for cell in row} if len(row) > 1 else set()
+    row = [heading for cell in page[index] for heading in _headings(cell)]
+    names = {_column_name(cell) for cell in row}
     if "description" not in names or not names & {"quantity", "amount"}:
         return []
     # A header set on several lines can have a cell that is level with none of the others.
@@ -50,20 +53,42 @@ def _columns(page: list[Row], index: int) -> list[tuple[str, Box]]:
         cell
         for near in page[max(index - 2, 0) : index + 3]
         for cell in near
-        if abs(cell.middle - row[0].middle) < 1.5 * cell.height and _column_name(cell) not in names | {""}
+        if abs(cell.middle - row[0].middle) < cell.height and all(_overlap(cell, level) < 0 for level in row)
     ]
     return [(_column_name(cell), cell) for cell in [*row, *stacked]]
+
+
+def _headings(cell: Box) -> list[Box]:
+    """Narrow columns leave so little room that their headings read as one cell."""
+    if _QUALIFIED.search(cell.text):
+        return [cell]
+    letter = (cell.right - cell.left) / len(cell.text)
+    parts = [
+        Box(word[0], cell.left + word.start() * letter, cell.left + word.end() * letter, *cell[3:])
+        for word in re.finditer(r"\S+", cell.text)
+    ]
+    names = [_column_name(part) for part in parts[:8]]
+    return parts if all(names) and len(set(names)) == len(parts) else [cell]
 
 
 def _column_name(cell: Box) -> str:
     return next((name for name, pattern in _HEADERS.items() if re.fullmatch(pattern, cell.text, re.I)), "")
 
 
+def _multiplies(cells: dict[str, Box]) -> bool:
+    """Quantity times price gives the amount: the row is an item, whatever it is called."""
+    quantity, price, amount = (
+        number(cells[name].text) if name in cells else None for name in ("quantity", "unit-price", "amount")
+    )
+    return bool(quantity and price and amount and abs(quantity * price - amount) < 0.01)
+
+
 def _by_column(row: Row, columns: list[tuple[str, Box]]) -> dict[str, Box]:
     cells: dict[str, Box] = {}
     for cell in row:
         name, _ = max(columns, key=lambda column: _overlap(cell, column[1]))
-        if name in ("description", "unit") or _FIGURE.fullmatch(cell.text):
+        is_text = name in ("description", "unit")
+        if _LETTER.search(cell.text) if is_text else _FIGURE.fullmatch(cell.text):
             cells.setdefault(name, cell)
     return cells
 
@@ -80,10 +105,13 @@ def _take(cells: dict[str, Box], lines: list[Data], above: Box | None) -> Box | 
     has_amount = bool(re.search(MONEY, texts.get("amount", "")))
     if description and CARRIED.match(description.text) and "quantity" not in cells:
         return None
-    if description and ("quantity" in cells or (has_amount and not _is_remark(description))):
+    completes = has_amount and lines and lines[-1]["amount"] is None
+    if description and (
+        "quantity" in cells or (has_amount and not completes and not _is_remark(description))
+    ):
         lines.append(_line(texts))
         return description
-    if has_amount and lines and lines[-1]["amount"] is None:
+    if completes:
         lines[-1]["amount"] = number(texts["amount"])
     if description and above and _continues(description, above):
         lines[-1]["description"] += f" {description.text}"
