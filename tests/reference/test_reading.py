@@ -129,6 +129,7 @@ def test_wrong_arithmetic_fails_its_own_check(check, figures):
 
 def test_assignments_follow_the_master_data():
     accounts = [
+        {"number": "1587", "name": "Vorsteuer nach allgemeinen Durchschnittssätzen"},
         {"number": "4930", "name": "Bürobedarf", "description": "Papier", "balance-position": None},
         {"number": "8400", "name": "Erlöse Ordner", "description": "", "balance-position": "Umsatzerlöse"},
         {"number": "4900", "name": "Sonstige betriebliche Aufwendungen", "description": None},

@@ -8,7 +8,7 @@ from .values import NUMBER, Data, number, words
 _FILLER = re.compile(r"fuer|oder|ueber|ohne|nicht|eine[mnrs]?|sonstige[nrs]?|kosten|aufwendungen|netto|euro")
 # What follows one of these is what a thing is for, not what it is: "Toner für Drucker".
 _QUALIFIERS = frozenset({"fuer", "mit", "inkl", "zum", "zur", "am", "an", "im"})
-_CATCH_ALL = re.compile(r"sonstige betriebliche auf|allgemein|verwaltung", re.I)
+_CATCH_ALL = re.compile(r"sonstige betriebliche aufwendungen|(allgemeine )?verwaltung|allgemein", re.I)
 _NEVER_DEBITED = re.compile(r"erl[öo]e?s|ertr[aä]g|passiv|verbindlich|revenue|income|liabilit|equity", re.I)
 _PRICE_LIMIT = re.compile(rf"\b(bis|über) ({NUMBER}) ?(?:€|EUR)", re.I)
 _SERVICE_UNITS = re.compile(r"(std|stunden?|h|tag\S*|monate?|jahre?|psch|pauschal|einsatz)\.?", re.I)
@@ -37,7 +37,7 @@ class Chooser:
                     scores[index] += weight * score
                     evidence[index].append(word)
         if not scores:
-            entry = next((e for e in self._entries if _CATCH_ALL.search(e.get("name") or "")), None)
+            entry = next((e for e in self._entries if _CATCH_ALL.fullmatch(e.get("name") or "")), None)
             return entry and assigned(entry, 0.3, "Nothing more specific fits.")
         best = max(sorted(scores), key=scores.__getitem__)
         confidence = round(0.45 + 0.5 * scores[best] / sum(scores.values()), 2)
