@@ -11,7 +11,7 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 @contextmanager
 def open_page(path, *, dark=False, width=1280, height=900):
-    """A Playwright page that shows the file. A script error, a blocked resource or a request fails the test."""
+    """A Playwright page with the file. A script error, a blocked resource or a request fails the test."""
     from playwright.sync_api import sync_playwright
 
     url, problems = Path(path).resolve().as_uri(), []
