@@ -1,0 +1,1 @@
+"""Re-ingesting existing documents, and judging whether a change made them better or worse."""
