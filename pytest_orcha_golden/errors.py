@@ -67,6 +67,15 @@ class PipelineUnavailableError(PipelineError):
         super().__init__(message, stage)
 
 
+def as_pipeline_error(error: BaseException, stage: Stage) -> PipelineError:
+    if isinstance(error, PipelineError):
+        return error
+    known = isinstance(error, OrchaGoldenError)
+    wrapped = PipelineError(str(error) if known else f"{type(error).__name__}: {error}", stage)
+    wrapped.__cause__ = error
+    return wrapped
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import in the block into the command that installs what is missing."""

@@ -43,7 +43,11 @@ def connect(
 
     entry = manifest.pipeline(name)
     context = PipelineContext(
-        name=entry.name, manifest=manifest, run_id=new_run_id(), read_only=read_only, needs_history=needs_history
+        name=entry.name,
+        manifest=manifest,
+        run_id=new_run_id(),
+        read_only=read_only,
+        needs_history=needs_history,
     )
     return opened(entry.settings(), context)
 

@@ -22,7 +22,9 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[object]], *, right: Collection[int] = ()) -> list[str]:
+def table(
+    header: Sequence[str], rows: Sequence[Sequence[object]], *, right: Collection[int] = ()
+) -> list[str]:
     """Aligned lines, one a row, after the header's if there is one. `right` holds column indexes."""
     cells = [[printable(" ".join(str(cell).splitlines())) for cell in row] for row in [header, *rows] if row]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

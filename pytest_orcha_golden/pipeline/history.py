@@ -75,7 +75,7 @@ class History(Protocol):
         """Raise `PipelineUnavailableError`, with the reason, if this pipeline is read-only."""
 
     def tenants(self) -> list[Tenant]:
-        """The tenants by name, each with its id and without master data. No throwaway tenant is among them."""
+        """The tenants by name, with ids and without master data. No throwaway tenant is among them."""
 
     def master_data(self, tenant_id: str) -> MasterData:
         """What the tenant has in use. Accounts and cost centres are sorted by number."""

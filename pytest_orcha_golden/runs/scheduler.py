@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from pytest_orcha_golden.errors import OrchaGoldenError, PipelineError, Stage
+from pytest_orcha_golden.errors import PipelineError, Stage, as_pipeline_error
 from pytest_orcha_golden.pipeline.protocols import Job
 
 Result = TypeVar("Result")
@@ -39,15 +39,6 @@ class _Slot:
         self.clock = time.monotonic()
 
 
-def as_pipeline_error(error: BaseException, stage: Stage) -> PipelineError:
-    if isinstance(error, PipelineError):
-        return error
-    known = isinstance(error, OrchaGoldenError)
-    wrapped = PipelineError(str(error) if known else f"{type(error).__name__}: {error}", stage)
-    wrapped.__cause__ = error
-    return wrapped
-
-
 class Scheduler:
     """Its threads are daemons, as a thread pool would make Ctrl-C wait for the slowest job.
 
@@ -65,7 +56,7 @@ class Scheduler:
     ) -> None:
         self.concurrency = concurrency
         # Other processes of the run pass the same gate, so the limit holds for all of them.
-        self.gate = gate or threading.Semaphore(concurrency)
+        self._gate = gate or threading.Semaphore(concurrency)
         self._timeout = timeout
         self._queues_jobs = queues_jobs
         self._lock = threading.Condition()
@@ -73,6 +64,7 @@ class Scheduler:
         self._in_flight: list[_Slot] = []
         self._threads = 0
         self._closed = False
+        self.abandoned = False
 
     @property
     def in_flight(self) -> int:
@@ -100,7 +92,7 @@ class Scheduler:
             jobs = [slot.job for slot in self._in_flight if slot.job]
             self._lock.notify_all()
         for job in jobs:
-            _cancel(job)
+            self._cancel(job)
         for _, future in waiting:
             if future.set_running_or_notify_cancel():
                 future.set_result(Finished(None, Interrupted(), 0.0))
@@ -118,7 +110,7 @@ class Scheduler:
     def _attempt(self, start: Callable[[], Job[Result]]) -> Finished[Result]:
         slot, stage, began = _Slot(), Stage.SUBMIT, time.monotonic()
         try:
-            with self.gate:
+            with self._gate:
                 began = time.monotonic()
                 with self._lock:
                     if self._closed:
@@ -141,11 +133,11 @@ class Scheduler:
         while (result := job.poll()) is None:
             left = slot.clock + self._timeout - time.monotonic()
             if self._closed:
-                _cancel(job)
+                self._cancel(job)
                 raise Interrupted
             if left <= 0:
                 status = f": {job.status()}" if hasattr(job, "status") else ""
-                _cancel(job)
+                self._cancel(job)
                 raise PipelineError(
                     f"No result after {self._timeout:g} s{status}. If it just needs longer, "
                     "raise the pipeline's `timeout` or pass --golden-timeout.",
@@ -163,7 +155,7 @@ class Scheduler:
                 for later in self._in_flight[position:]:
                     later.clock = now
 
-
-def _cancel(job: Job[Any]) -> None:
-    with suppress(Exception):
-        job.cancel()
+    def _cancel(self, job: Job[Any]) -> None:
+        self.abandoned = True
+        with suppress(Exception):
+            job.cancel()

@@ -51,7 +51,14 @@ COLUMNS: dict[type, tuple[Column, ...]] = {
         ),
         Column(
             "name",
-            ("kontenbeschriftung", "kontobezeichnung", "kontenbezeichnung", "kontoname", "account name", *_NAME),
+            (
+                "kontenbeschriftung",
+                "kontobezeichnung",
+                "kontenbezeichnung",
+                "kontoname",
+                "account name",
+                *_NAME,
+            ),
             required=True,
         ),
         _DESCRIPTION,

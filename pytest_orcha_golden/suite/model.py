@@ -10,6 +10,7 @@ from pytest_orcha_golden.diff import Json, Pattern, Rules
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.suite.master_data import MasterData
 from pytest_orcha_golden.suite.spec import EvaluationSettings, ExpectedEdge, LlmSettings, PipelineSettings
+from pytest_orcha_golden.suite.validation import Schemas
 from pytest_orcha_golden.suite.wording import did_you_mean
 
 STATE_FOLDER = ".orcha-golden"
@@ -83,7 +84,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     match_groups: Mapping[str, MatchGroup]
     rules: Rules
     tenant: Tenant
-    schemas: Mapping[str, Path]
+    schemas: Schemas
     llm: Callable[[], LlmSettings]
     evaluation: EvaluationSettings
 
@@ -102,6 +103,12 @@ class Manifest(Struct, frozen=True, kw_only=True):
         if name not in self.pipelines:
             raise InputError(f"{self.path} has no pipeline {name!r}. {did_you_mean(name, self.pipelines)}")
         return self.pipelines[name]
+
+    def pipeline_or_fixture(self, name: str | None = None) -> PipelineEntry:
+        """As `pipeline`, but a manifest may have none where the `orcha_pipeline` fixture is overridden."""
+        if self.pipelines:
+            return self.pipeline(name)
+        return PipelineEntry("orcha_pipeline", "fixture", lambda: PipelineSettings(kind="fixture"))
 
     def case(self, case_id: str) -> Case:
         if case_id not in self.cases:

@@ -134,7 +134,9 @@ class LlmSettings(Spec):
 
     base_url: str | None = None
     model: str | None = None
-    api_key_env: Annotated[str, Meta(description="The name of the variable that holds the key.")] | None = None
+    api_key_env: Annotated[str, Meta(description="The name of the variable that holds the key.")] | None = (
+        None
+    )
     embedding_model: str | None = None
     inspect: bool = False
     concurrency: Count = 8

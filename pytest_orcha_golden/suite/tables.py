@@ -91,7 +91,9 @@ def _find_header(path: Path, text: str, columns: Sequence[Column]) -> tuple[str,
 
 
 def _rows(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     line = 1
     try:
         for cells in reader:
@@ -110,7 +112,9 @@ def _read_records(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     is_json = path.suffix.lower() == ".json"
     records = read_json(path) if is_json else yaml_nodes.as_text(yaml_nodes.read_yaml(path))
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        raise InputError(f"{path} must hold a list of maps, with the keys {', '.join(c.name for c in columns)}.")
+        raise InputError(
+            f"{path} must hold a list of maps, with the keys {', '.join(c.name for c in columns)}."
+        )
     header = list(dict.fromkeys(key for record in records for key in record))
     if records:
         _require_columns(str(path), header, columns)
@@ -121,7 +125,9 @@ def _read_records(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
         for name, index in positions.items():
             value = record.get(header[index])
             if isinstance(value, dict | list):
-                raise InputError(f"{path}: {header[index]!r} of entry {number} is not plain text. Flatten it.")
+                raise InputError(
+                    f"{path}: {header[index]!r} of entry {number} is not plain text. Flatten it."
+                )
             values[name] = "" if value is None else unicodedata.normalize("NFC", str(value).strip())
         yield Row(number, values)
 

@@ -1,0 +1,111 @@
+"""Material changes, grouped across cases by field and reason."""
+
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_orcha_golden.diff import Change, Pattern, Reason, format_value, generalize
+from pytest_orcha_golden.errors import InputError
+from pytest_orcha_golden.markup.terminal import shorten
+from pytest_orcha_golden.runs.record import CaseRecord
+from pytest_orcha_golden.suite.discovery import find_manifest
+from pytest_orcha_golden.suite.model import Manifest
+
+
+class Cause(Struct):
+    field: str
+    reason: Reason
+    changes: dict[str, list[Change]]
+    """By case id."""
+    acceptable: bool = False
+    pinned: bool = False
+    needs_reason: bool = False
+    """Whether the field's pattern alone would select another cause's changes too."""
+
+    @property
+    def example(self) -> tuple[str, Change]:
+        case_id, changes = next(iter(self.changes.items()))
+        return case_id, changes[0]
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.changes.values()))
+
+    def includes(self, change: Change) -> bool:
+        return change.reason is self.reason and generalize(change.path) == self.field
+
+
+class Commands(Struct, frozen=True):
+    """Commands to copy. `options` names the manifest, pipeline or report where the default would be wrong."""
+
+    options: tuple[str, ...] = ()
+
+    @classmethod
+    def for_suite(cls, manifest: Manifest, pipeline: str, folder: Path) -> "Commands":
+        """For commands that are typed in `folder`."""
+        options: list[str] = []
+        try:
+            found = find_manifest(folder)
+        except InputError:
+            found = None
+        if found != manifest.path:
+            options += ["--manifest", os.path.relpath(manifest.path, folder)]
+        if manifest.pipelines and pipeline != next(iter(manifest.pipelines)):
+            options += ["--pipeline", pipeline]
+        return cls(tuple(options))
+
+    def for_case(self, verb: str, case_id: str) -> str:
+        arguments = (*self.options, "--", case_id) if case_id.startswith("-") else (case_id, *self.options)
+        return shlex.join(["orcha-golden", verb, *arguments])
+
+    def for_cause(self, cause: Cause) -> str:
+        field = [f"--field={cause.field}"] if cause.field.startswith("-") else ["--field", cause.field]
+        reason = ["--reason", str(cause.reason)] if cause.needs_reason else []
+        return self.plain("accept", *field, *reason)
+
+    def plain(self, *arguments: str) -> str:
+        return shlex.join(["orcha-golden", *arguments, *self.options])
+
+
+def causes_of(records: Iterable[CaseRecord]) -> list[Cause]:
+    """The cause that touches most cases first."""
+    causes: dict[tuple[str, Reason], Cause] = {}
+    for record in records:
+        pinned = set(record.pinned)
+        for change in record.material:
+            key = (generalize(change.path), change.reason)
+            cause = causes.get(key) or causes.setdefault(key, Cause(*key, {}))
+            cause.changes.setdefault(record.id, []).append(change)
+            cause.pinned |= change.path in pinned
+            cause.acceptable |= is_acceptable(record, change, pinned)
+    _mark_overlaps(list(causes.values()))
+    return sorted(causes.values(), key=lambda cause: (-len(cause.changes), -cause.count))
+
+
+def is_acceptable(record: CaseRecord, change: Change, pinned: set[tuple[str | int, ...]]) -> bool:
+    if record.group:
+        return change.reason is Reason.EXTRA_ITEM
+    return change.path not in pinned and not record.non_finite and not record.marked_xfail
+
+
+def describe_change(change: Change, width: int = 40) -> str:
+    expected, actual = (shorten(show_value(value), width) for value in (change.expected, change.actual))
+    return f"{expected} → {actual}"
+
+
+def show_value(value: object) -> str:
+    return "(absent)" if value is None else format_value(value)
+
+
+def _mark_overlaps(causes: Sequence[Cause]) -> None:
+    by_field: dict[str, list[Cause]] = {}
+    for cause in causes:
+        by_field.setdefault(cause.field, []).append(cause)
+    for cause in causes:
+        path = cause.example[1].path
+        for length in range(len(path) + 1):
+            for outer in by_field.get(generalize(path[:length]), ()):
+                outer.needs_reason |= outer is not cause and Pattern.parse(outer.field).selects(path)

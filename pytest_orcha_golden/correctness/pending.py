@@ -1,0 +1,101 @@
+"""Stored results held against the goldens as they are now, and accepting from them with no pipeline call."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from pytest_orcha_golden.correctness.check import as_error, check
+from pytest_orcha_golden.correctness.policy import NON_FINITE, Request
+from pytest_orcha_golden.diff import Json
+from pytest_orcha_golden.errors import InputError
+from pytest_orcha_golden.runs.inputs import content_hash, document_hash
+from pytest_orcha_golden.runs.record import CaseRecord, Failure, Update
+from pytest_orcha_golden.runs.store import RunStore
+from pytest_orcha_golden.suite.golden import read_golden
+from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
+
+
+class Pending:
+    def __init__(self, manifest: Manifest, records: Iterable[CaseRecord]) -> None:
+        self.manifest = manifest
+        by_id = {record.id: record for record in records}
+        self.records = {
+            name: by_id[name] for name in (*manifest.cases, *manifest.match_groups) if name in by_id
+        }
+        self._store = RunStore(manifest.path)
+
+    def current(self, case_id: str) -> CaseRecord:
+        """The stored output, judged by today's golden, rules and pins."""
+        record = self.records[case_id]
+        if not record.outputs or record.non_finite:
+            return record
+        subject = self._subject(case_id)
+        try:
+            golden = read_golden(subject.golden)
+        except InputError as error:
+            return as_error(record, Failure.of(error))
+        return check(record, self.manifest, subject, golden, record.outputs)
+
+    def staleness(self, case_id: str) -> str | None:
+        """Why this case's stored output cannot be accepted, if it cannot."""
+        record, subject = self.records[case_id], self._subject(case_id)
+        if not record.outputs or record.inputs is None:
+            return f"its latest run ended in an error{f' ({record.error.stage})' if record.error else ''}; run it again"
+        if record.non_finite:
+            return NON_FINITE
+        if record.marked_xfail:
+            return "it is marked xfail, so its output is not trusted; remove the marker and run it again"
+        if record.inputs.document != document_hash(subject):
+            return "its document has changed since the run; run it again"
+        try:
+            golden = read_golden(subject.golden)
+        except InputError as error:
+            return str(error)
+        if content_hash(golden) not in self._reached_by_accepts(case_id, content_hash(record.golden)):
+            return (
+                "its golden has changed since the run; run it again (--golden-reuse saves the pipeline call)"
+            )
+        return None
+
+    def accept(self, case_id: str, request: Request) -> CaseRecord:
+        """The record after accepting. Its `update` is None if nothing that was asked for is pending."""
+        record = self.current(case_id)
+        asked = request.wanted is not None and any(map(request.wanted, record.material))
+        if not (asked or (request.create and record.status == "failed" and not record.material)):
+            return replace(record, update=None)
+        if why := self.staleness(case_id):
+            return replace(record, update=Update(refused=(why,)))
+
+        def note(golden: Json) -> None:
+            step = (content_hash(record.golden), content_hash(golden))
+            self._store.note_accepts([(case_id, *step)])
+            self._accepts.setdefault(case_id, []).append(step)
+
+        after = check(
+            record, self.manifest, self._subject(case_id), record.golden, record.outputs, request, note
+        )
+        if after.error and after.update is None:
+            return replace(after, update=Update(refused=(after.error.message,)))
+        return after
+
+    def require(self, case_ids: Sequence[str], source: str) -> None:
+        for case_id in case_ids:
+            if self.manifest.subject(case_id) is None:
+                self.manifest.case(case_id)
+            if case_id not in self.records:
+                raise InputError(f"{source} has no result for {case_id!r}. Run it with pytest first.")
+
+    @cached_property
+    def _accepts(self) -> dict[str, list[tuple[str, str]]]:
+        return self._store.accepts()
+
+    def _reached_by_accepts(self, case_id: str, start: str) -> set[str]:
+        reached = {start}
+        for before, after in self._accepts.get(case_id, ()):
+            if before in reached:
+                reached.add(after)
+        return reached
+
+    def _subject(self, case_id: str) -> Case | MatchGroup:
+        return self.manifest.subject(case_id) or self.manifest.case(case_id)

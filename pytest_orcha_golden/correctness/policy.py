@@ -1,0 +1,137 @@
+"""The write policy: the one place that decides what may reach a golden, for updates, `accept` and `review`."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from pytest_orcha_golden.correctness.edges import with_edges
+from pytest_orcha_golden.correctness.expectations import Protection
+from pytest_orcha_golden.correctness.fields import leaves
+from pytest_orcha_golden.correctness.judge import Judgement
+from pytest_orcha_golden.diff import (
+    Change,
+    FieldPath,
+    Json,
+    Reason,
+    apply_changes,
+    format_path,
+    has_non_finite,
+    is_empty,
+)
+from pytest_orcha_golden.runs.record import Update
+from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
+
+_WHY_PROTECTED = {
+    "pinned": "is pinned, or holds a pinned field; edit the golden by hand if it is wrong",
+    "known-failures": "touches a known failure, whose right value the golden keeps",
+    "alternatives": "touches a field with alternatives; add the value to them in the manifest if it is right",
+}
+NON_FINITE = "the output holds NaN or infinity, which no golden can; fix the pipeline"
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What the user asked to have written. With no `wanted`, only a missing golden is."""
+
+    wanted: Callable[[Change], bool] | None
+    create: bool = True
+    force: bool = False
+    force_option: str = "--golden-force"
+
+
+class Decision(Struct, frozen=True):
+    """`golden` is what to write, or None to leave the file alone."""
+
+    golden: Json
+    update: Update | None
+
+
+def every_change(change: Change) -> bool:
+    return True
+
+
+def sandbox_refusal(manifest: Manifest, name: str, kind: str, *, named: bool, option: str) -> str | None:
+    """A stand-in's output must not replace a real pipeline's by accident."""
+    if kind != "sandbox" or named or all(entry.kind == "sandbox" for entry in manifest.pipelines.values()):
+        return None
+    return (
+        f"The pipeline {name!r} is the sandbox, a stand-in, and this manifest has a real pipeline too. "
+        f"To write the sandbox's output to goldens, name it on the command line: {option} {name}"
+    )
+
+
+def decide(subject: Case | MatchGroup, golden: Json, judgement: Judgement, request: Request) -> Decision:
+    if isinstance(subject, Case) and golden is None:
+        return _create(judgement, request) if request.create else Decision(None, None)
+    wanted = [change for change in judgement.material if request.wanted and request.wanted(change)]
+    if not wanted:
+        return Decision(None, None)
+    if any(map(has_non_finite, judgement.outputs)):
+        return _refuse(NON_FINITE)
+    agreed = set(map(id, judgement.agreed))
+    refusals = {_about(c, "differs between the attempts"): None for c in wanted if id(c) not in agreed}
+    wanted = [change for change in wanted if id(change) in agreed]
+    if isinstance(subject, MatchGroup):
+        accepted = [change for change in wanted if change.reason is Reason.EXTRA_ITEM]
+        why = "is in expected-edges, which no golden excuses"
+        refusals |= {_about(change, why): None for change in wanted if change.reason is not Reason.EXTRA_ITEM}
+        updated = with_edges(golden, accepted)
+    else:
+        if not request.force and (collapse := _collapse(golden, judgement)):
+            return _refuse(f"{collapse}; if that is right, add {request.force_option}")
+        protection = Protection(subject, golden)
+        refusals |= {_about(c, _WHY_PROTECTED[key]): None for c in wanted if (key := protection.of(c))}
+        free = [change for change in wanted if not protection.of(change)]
+        patched = apply_changes(golden, judgement.outputs[0], free, subject.rules, _anchors(subject, golden))
+        why = "would move a line that the manifest names by index; edit the golden and that index together"
+        refusals |= {_about(change, why): None for change in patched.refused}
+        accepted, updated = list(patched.applied), patched.value
+    return Decision(updated if accepted else None, Update(accepted=tuple(accepted), refused=tuple(refusals)))
+
+
+def _create(judgement: Judgement, request: Request) -> Decision:
+    output = judgement.outputs[0]
+    if any(map(has_non_finite, judgement.outputs)):
+        return _refuse(NON_FINITE)
+    if is_empty(output) and not request.force:
+        return _refuse(f"the output is empty; if that is right, add {request.force_option}")
+    if judgement.repeats:
+        return _refuse(
+            "the attempts disagree, so none can be the golden; create it from a single run, and correct it"
+        )
+    return Decision(output, Update(created=True))
+
+
+def _collapse(golden: Json, judgement: Judgement) -> str | None:
+    """A pipeline that half broke must not wipe out a golden."""
+    if any(map(is_empty, judgement.outputs)):
+        return "the output is empty"
+    total = _count(golden)
+    if total == 0:
+        return None
+    lost, by_list = 0, dict[FieldPath, int]()
+    for change in judgement.agreed:
+        balance = _count(change.expected) - _count(change.actual)
+        if change.reason in (Reason.MISSING_ITEM, Reason.EXTRA_ITEM):
+            # A line that another replaced is a change, not a loss.
+            by_list[change.path[:-1]] = by_list.get(change.path[:-1], 0) + balance
+        else:
+            lost += max(balance, 0)
+    lost += sum(max(balance, 0) for balance in by_list.values())
+    return f"the output has lost {lost} of the golden's {total} values" if lost * 2 > total else None
+
+
+def _count(value: Json) -> int:
+    return sum(1 for _ in leaves(value))
+
+
+def _anchors(case: Case, golden: Json) -> list[FieldPath]:
+    patterns = [*(pattern for _, pattern in case.expectations.patterns()), *case.rules.indexed_patterns]
+    return [path for pattern in patterns if pattern.has_index for path in pattern.find(golden)]
+
+
+def _about(change: Change, why: str) -> str:
+    return f"{format_path(change.path)} {why}"
+
+
+def _refuse(why: str) -> Decision:
+    return Decision(None, Update(refused=(why,)))

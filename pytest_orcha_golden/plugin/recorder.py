@@ -1,0 +1,165 @@
+"""Gathers the records of a run, in the one process that stores them, writes the reports and prints the summary."""
+
+import os
+import time
+from collections.abc import Generator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pytest
+from msgspec.structs import replace
+
+from pytest_orcha_golden.correctness.check import as_error, blank_record
+from pytest_orcha_golden.correctness.reports import write_reports
+from pytest_orcha_golden.errors import OrchaGoldenError, Stage, redact
+from pytest_orcha_golden.plugin.plan import Plan
+from pytest_orcha_golden.plugin.progress import Progress
+from pytest_orcha_golden.plugin.suite import Suite
+from pytest_orcha_golden.plugin.summary import write_summary
+from pytest_orcha_golden.runs.record import CaseRecord, Failure, Run, decode_record
+
+_SAVE_SECONDS = 1.0
+
+
+class Recorder:
+    def __init__(self, config: pytest.Config, run_id: str, suites: Mapping[str, Suite]) -> None:
+        self.problems: list[str] = []
+        self._config = config
+        self._suites = suites
+        self._header = Run(id=run_id, pipeline="", started=datetime.now(UTC).isoformat(timespec="seconds"))
+        self._plan: Plan | None = None
+        self._records: dict[str, CaseRecord] = {}
+        self._unsaved: list[str] = []
+        self._skipped: set[str] = set()
+        self._kept: list[str] = []
+        self._progress: Progress | None = None
+        self._began = self._saved_at = time.monotonic()
+
+    def begin(self, plan: Plan) -> None:
+        self._plan = plan
+        self._began = time.monotonic()
+        reporter = self._config.pluginmanager.get_plugin("terminalreporter")
+        if plan.tests and reporter:
+            self._progress = Progress(
+                plan.tests, lambda: sum(s.dispatcher.in_flight for s in self._suites.values())
+            )
+            self._config.pluginmanager.register(self._progress)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._kept += [
+            f"Kept tenant {kept} of {report.nodeid}" for kept in getattr(report, "orcha_golden_kept", ())
+        ]
+        if self._plan is None or report.nodeid not in self._plan.cases:
+            return
+        if encoded := report.__dict__.pop("orcha_golden", None):
+            self._add(report.nodeid, decode_record(encoded))
+        elif report.skipped:
+            self._skipped.add(report.nodeid)
+        elif report.failed and report.when != "teardown":
+            self._add(report.nodeid, self._crash_record(report, *self._plan.cases[report.nodeid]))
+
+    def finish(self, session: pytest.Session) -> None:
+        if self._progress:
+            self._progress.stop()
+        if self._plan is None:
+            return
+        self._save()
+        suites = [suite for suite in self._suites.values() if self._run(suite).cases]
+        for suite in suites:
+            self._try(suite.store.prune, {*suite.manifest.cases, *suite.manifest.match_groups})
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._plan.shard:
+            session.exitstatus = pytest.ExitCode.OK
+        if not self._write_reports() and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
+        """Ours comes last, to be the screen that the user sees. A pipeline that is down is reported once."""
+        failed = terminalreporter.stats.get("failed", [])
+        everything, seen = list(failed), set[str]()
+        for position, report in enumerate(everything):
+            error = self._records[report.nodeid].error if report.nodeid in self._records else None
+            if error and error.whole_pipeline:
+                failed[position] = None if error.message in seen else report
+                seen.add(error.message)
+        failed[:] = filter(None, failed)
+        try:
+            yield
+        finally:
+            failed[:] = everything
+        if self._plan:
+            runs = [(suite, self._run(suite)) for suite in self._suites.values()]
+            write_summary(terminalreporter, runs, self._plan, [*self._kept, *dict.fromkeys(self.problems)])
+
+    def _add(self, nodeid: str, record: CaseRecord) -> None:
+        self._records[nodeid] = record
+        self._unsaved.append(nodeid)
+        if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+            self._save()
+
+    def _save(self) -> None:
+        assert self._plan is not None
+        for path, suite in self._suites.items():
+            if records := [
+                self._records[nodeid] for nodeid in self._unsaved if self._plan.cases[nodeid][0] == path
+            ]:
+                self._try(suite.store.save, self._run(suite), records)
+        self._unsaved.clear()
+        self._saved_at = time.monotonic()
+
+    def _run(self, suite: Suite | None) -> Run:
+        """The run of one suite, or of all."""
+        assert self._plan is not None
+        path = suite and str(suite.manifest.path)
+        tests = {
+            nodeid: case_id for nodeid, (home, case_id) in self._plan.cases.items() if path in (None, home)
+        }
+        unrecorded = [nodeid for nodeid in tests if nodeid not in self._records]
+        first = suite or next(iter(self._suites.values()), None)
+        return replace(
+            self._header,
+            pipeline=first.entry.name if first else "",
+            commit=first.commit if first else None,
+            seconds=round(time.monotonic() - self._began, 3),
+            shard=self._plan.shard,
+            skipped=tuple(tests[nodeid] for nodeid in unrecorded if nodeid in self._skipped),
+            unfinished=tuple(tests[nodeid] for nodeid in unrecorded if nodeid not in self._skipped),
+            cases=tuple(self._records[nodeid] for nodeid in tests if nodeid in self._records),
+        )
+
+    def _write_reports(self) -> bool:
+        folder, option = self._config.invocation_params.dir, self._config.option
+        paths = {
+            kind: folder / name
+            for kind in ("json", "html", "markdown")
+            if (name := getattr(option, f"golden_{kind}"))
+        }
+        main = next(iter(self._suites.values()), None)
+        if os.environ.get("GITHUB_ACTIONS") == "true":
+            from pytest_orcha_golden.correctness.github import write_step_summary
+
+            for suite in self._suites.values():
+                self._try(write_step_summary, self._run(suite), suite.commands)
+        root = main.manifest.root if main else Path(folder)
+        return not paths or self._try(write_reports, self._run(None), paths, root, main and main.commands)
+
+    def _crash_record(self, report: pytest.TestReport, path: str, case_id: str) -> CaseRecord:
+        """For a case that never got as far as a verdict: a fixture raised, or its xdist worker died."""
+        suite = self._suites[path]
+        subject = suite.manifest.subject(case_id)
+        assert subject is not None
+        crash = getattr(report.longrepr, "reprcrash", None)
+        failure = Failure(stage=Stage.SETUP, message=redact(crash.message if crash else str(report.longrepr)))
+        return as_error(
+            replace(blank_record(suite.manifest, subject, suite.entry), produced_at=time.time()), failure
+        )
+
+    def _try(self, step: Any, *arguments: object) -> bool:
+        """A full disk must not cost the user the results on the screen."""
+        try:
+            step(*arguments)
+        except OrchaGoldenError as error:
+            self.problems.append(str(error))
+            return False
+        return True
