@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import lap
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pytest_orcha_golden.diff.scalars import ORDINARY, SLACK
 from pytest_orcha_golden.diff.table import Agree, Column, Table
@@ -32,7 +32,7 @@ def best_pairs(gain: Matrix) -> list[tuple[int, int]]:
     return [(a, b) for a, b in zip(rows.tolist(), chosen.tolist(), strict=True) if gain[a, b] > 0]
 
 
-def nearness(left: Sequence[int], right: Sequence[int]) -> Matrix:
+def nearness(left: ArrayLike, right: ArrayLike) -> Matrix:
     """From 0 to 1. Its sum is greatest for pairs that do not cross."""
     distance = np.subtract.outer(np.array(left, float), np.array(right, float)) ** 2
     return 1 - distance / (distance.max() + 1)  # type: ignore[no-any-return]
@@ -57,7 +57,7 @@ def pair_twins(table: Table, left: list[int], right: list[int], size: int, agree
             row: place / len(side) for side in (left, right) for place, row in enumerate(_by(side, numbers))
         }
         rows.sort(key=rank.__getitem__)
-    pairs = {}
+    pairs: dict[int, int] = {}
     for golden_rows, output_rows in blocks(rows, size, _MOST_TWINS):
         possible = np.ones((len(golden_rows), len(output_rows)), bool)
         for column, values in columns:
@@ -104,4 +104,4 @@ def _worth_checking(a: list[Any], b: list[Any]) -> Matrix:
     if width >= len(b):
         return np.ones((len(a), len(b)), bool)
     places = np.searchsorted(np.array(list(map(repr, b)), object), np.array(list(map(repr, a)), object))
-    return np.abs(np.subtract.outer(places, np.arange(len(b)))) <= width // 2  # type: ignore[no-any-return]
+    return np.abs(np.subtract.outer(places, np.arange(len(b)))) <= width // 2

@@ -48,9 +48,9 @@ def _number_cause(expected: float, actual: float) -> str | None:
 
 def _text_cause(expected: str, actual: str) -> str | None:
     for form in _DATES:
-        if (a := form.fullmatch(expected)) and (b := form.fullmatch(actual)):
-            if (a["year"], a["one"], a["two"]) == (b["year"], b["two"], b["one"]):
-                return "day and month swapped"
+        a, b = form.fullmatch(expected), form.fullmatch(actual)
+        if a and b and a.group("year", "one", "two") == b.group("year", "two", "one"):
+            return "day and month swapped"
     return _swapped_digits(expected, actual)
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from pytest_orcha_golden.diff.change import FieldPath, Json
 
-# A separator between digits stays, or `line_1_2` would be `line_12`. So does a leading one: `_id` is not `id`.
+# A separator stays between digits (`line_1_2` is not `line_12`) and at the start (`_id` is not `id`).
 _SEPARATOR = re.compile(r"(?<=[^\W\d_])[-_ ]+(?=[^\W_])|(?<=\d)[-_ ]+(?=[^\W\d_])")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-zäöüß\d])(?=[A-ZÄÖÜ])|(?<=[A-Z])(?=[A-Z][a-z])")
 _PLAIN_KEY = re.compile(r"[\w-]+")

@@ -48,7 +48,7 @@ class _Evidence:
         uses = Counter(keys[:size]), Counter(keys[size:])
         scale = math.log(max(size, len(keys) - size) + 1)
 
-        self.distinct = list(dict.fromkeys([None, *own]))
+        self.distinct: list[Any] = list(dict.fromkeys([None, *own]))
         place = {key: number for number, key in enumerate(self.distinct)}
         self.places = np.array([place[key] for key in own])
         codes: dict[Any, int] = {}
@@ -93,7 +93,7 @@ class _Evidence:
 
 def _loosely(key: Any) -> Any:
     """A number that arrived as text still shows which item it belongs to."""
-    return (numbers_in(key) or [key])[0] if type(key) is str and len(key) < 15 else key
+    return next(iter(numbers_in(key)), key) if type(key) is str and len(key) < 15 else key
 
 
 def pair_similar(

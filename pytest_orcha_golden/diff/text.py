@@ -9,7 +9,7 @@ from pytest_orcha_golden.diff.change import Change, FieldPath, Json, Reason
 from pytest_orcha_golden.diff.jsontext import format_value
 from pytest_orcha_golden.diff.paths import format_path, generalize, visible
 
-_Causes: TypeAlias = dict[tuple[str, Reason], list[Change]]
+_Causes: TypeAlias = dict[tuple[str, str], list[Change]]
 
 _SHORT_LIST = 12
 _FEW_REPEATS = 3
@@ -68,8 +68,7 @@ def _in_bulk(changes: list[Change], remarks: Mapping[FieldPath, str]) -> Iterato
     """A line for each different change, with all the items that have it."""
     alike = defaultdict(list)
     for change in changes:
-        note = f"   ({visible(change.note)})" if change.note else ""
-        alike[_arrow(change) + note + _remark(change, remarks)].append(change)
+        alike[_arrow(change) + _remark(change, remarks)].append(change)
     for text, group in alike.items():
         yield f"    {_positions(group)}{_label(group[0]) if len(group) == 1 else ''}  {text}"
 
@@ -98,7 +97,10 @@ def _trivial(changes: Sequence[Change], remarks: Mapping[FieldPath, str]) -> Ite
 def _by_cause(changes: Sequence[Change]) -> _Causes:
     causes: _Causes = defaultdict(list)
     for change in changes:
-        causes[generalize(change.path), change.reason].append(change)
+        # One wrong number must not hide among a thousand that merely arrived as text.
+        is_diagnosed = change.note and change.reason in (Reason.VALUE_MISMATCH, Reason.TYPE_MISMATCH)
+        note = f" ({visible(str(change.note))})" if is_diagnosed else ""
+        causes[generalize(change.path), change.reason + note].append(change)
     return causes
 
 
@@ -106,6 +108,8 @@ def _arrow(change: Change) -> str:
     expected, actual = _sides(change)
     if change.reason in (Reason.MISSING_ITEM, Reason.EXTRA_ITEM):
         return expected if change.reason is Reason.MISSING_ITEM else actual
+    if change.reason is Reason.ORDER_CHANGED:
+        return visible(str(change.note))
     return f"{expected} → {actual}"
 
 
