@@ -72,7 +72,7 @@ class Backend:
         )
         self._patience = database_patience, aws_patience = Patience(), Patience()
         self._aws = Aws(settings, aws_patience)
-        # Polling and the final removal have a connection of their own, so that no crowd of submits delays them.
+        # Polling and the final removal have their own connection, which no crowd of submits can take.
         self._database, self._reserved = (
             Database(
                 parameters, statements, database_patience, connections=count, read_only=context.read_only

@@ -19,7 +19,8 @@ from psycopg.types.string import TextLoader
 
 from pytest_orcha_golden.errors import PipelineError, Stage
 from pytest_orcha_golden.orcha.statements import Statement
-from pytest_orcha_golden.orcha.waiting import Outage, Patience, Result
+from pytest_orcha_golden.orcha.waiting import Outage, Patience
+from pytest_orcha_golden.pipeline.background import Result
 
 Row = DictRow
 Connection = psycopg.Connection[Row]
@@ -67,7 +68,7 @@ class Transaction:
             raise
         except (psycopg.DataError, UnicodeError) as error:
             raise StatementError(
-                f"Statement {statement.name} was given a value that the database refuses: {_cause(error)}. "
+                f"Statement {statement.name} was given a value that is refused: {_cause(error)}. "
                 f"Correct the value, or else the statement ({statement.place})."
             ) from error
         except psycopg.Error as error:
@@ -78,13 +79,14 @@ class Transaction:
             ) from error
         if missing := set(columns) - {column.name for column in cursor.description or ()}:
             raise StatementError(
-                f"Statement {statement.name} returns no column {', '.join(sorted(missing))}. {statement.remedy}"
+                f"Statement {statement.name} returns no column {', '.join(sorted(missing))}. "
+                f"{statement.remedy}"
             )
         return rows
 
 
 class Database:
-    """Callers connect for themselves: psycopg_pool would hide why connecting failed, and back off for long."""
+    """Callers connect for themselves: psycopg_pool would hide why connecting failed, and back off."""
 
     def __init__(
         self,

@@ -182,7 +182,7 @@ class OrchaHistory:
 
     @contextmanager
     def _fetching(self, entry: Entry, journal: Journal) -> Iterator[None]:
-        """A copy keeps the source's id, so a refused one must leave the journal: the id may become a user's."""
+        """A copy keeps the source's id, which may become a user's: a refused copy leaves the journal."""
         journal.record(entry)
         try:
             yield

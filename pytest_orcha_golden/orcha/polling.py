@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from pytest_orcha_golden.errors import PipelineError, PipelineUnavailableError
 from pytest_orcha_golden.orcha.database import Database, Row, StatementError
-from pytest_orcha_golden.orcha.waiting import Result
+from pytest_orcha_golden.pipeline.background import Result
 from pytest_orcha_golden.pipeline.protocols import Edge, Output
 
 _ROUND_SECONDS = 0.1

@@ -18,10 +18,11 @@ DELETE FROM organization WHERE id = ANY(%(organization_ids)s::uuid[]);
 -- returns: id, name, country, vat_id, tax_id, address
 SELECT id, name, country, vat_id, tax_id, address FROM tenant ORDER BY name, id;
 
--- name: tenants_with_documents
--- takes: tenant_ids
+-- name: tenants_in_use
+-- takes: tenant_ids, document_ids
 -- returns: tenant_id
-SELECT DISTINCT tenant_id FROM document WHERE tenant_id = ANY(%(tenant_ids)s::uuid[]);
+SELECT DISTINCT tenant_id FROM document
+WHERE tenant_id = ANY(%(tenant_ids)s::uuid[]) AND id <> ALL(%(document_ids)s::uuid[]);
 
 -- ## Master data
 

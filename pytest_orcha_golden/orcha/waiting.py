@@ -1,14 +1,12 @@
 """Riding out an outage, and waiting for work that may never end."""
 
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
 
 from pytest_orcha_golden.errors import PipelineUnavailableError
+from pytest_orcha_golden.pipeline.background import Result, Threads
 
-Result = TypeVar("Result")
+in_background = Threads().start
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 0.25
 
@@ -39,17 +37,3 @@ class Patience:
             else:
                 self._down_since = None
                 return result
-
-
-def in_background(work: Callable[[], Result]) -> Future[Result]:
-    """On a daemon thread, as an executor's would hold up the end of the process."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="orcha-golden-adapter", daemon=True).start()
-    return future

@@ -64,10 +64,6 @@ class Services:
             start_new_session=True,
         )
 
-    @property
-    def pid(self) -> int:
-        return self._supervisor.pid
-
     def wait_until_ready(self) -> Address:
         """The worker prints the address once all is set up. Anything else is an account of a failure."""
         output = self._supervisor.stdout
@@ -81,8 +77,8 @@ class Services:
             lines.append(line.decode(errors="replace"))
         account = "".join(lines[-_LOG_LINES:]) or f"It gave no sign for {_STARTING_SECONDS} s.\n"
         raise PipelineUnavailableError(
-            f"The sandbox did not start.\n{account}Check that the temporary folder (TMPDIR) has room and may hold "
-            "programs, and that the 'sandbox' extra is installed in full."
+            f"The sandbox did not start.\n{account}Check that the temporary folder (TMPDIR) has room "
+            "and may hold programs, and that the 'sandbox' extra is installed."
         )
 
     def stop(self) -> None:

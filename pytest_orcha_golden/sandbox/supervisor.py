@@ -1,4 +1,4 @@
-"""A process that owns the sandbox's folder and its three services, and ends them when its parent's pipe closes.
+"""The process that owns the sandbox's folder and services, and ends them when its parent's pipe closes.
 
 It prints nothing but an account of a failure. The worker shares its output, to say when all is ready.
 """

@@ -13,6 +13,7 @@ import time
 import uuid
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -23,7 +24,7 @@ from pytest_orcha_golden.orcha.aws import Aws
 from pytest_orcha_golden.orcha.datasets import Datasets
 from pytest_orcha_golden.orcha.waiting import Patience
 from pytest_orcha_golden.pipeline.kinds import new_run_id, opened
-from pytest_orcha_golden.pipeline.protocols import PipelineContext
+from pytest_orcha_golden.pipeline.protocols import Document, PipelineContext
 from pytest_orcha_golden.sandbox.behaviour import Behaviour
 from pytest_orcha_golden.sandbox.database import behave, open_database
 from pytest_orcha_golden.sandbox.services import Address, Services
@@ -169,3 +170,17 @@ def eventually(condition, seconds=60.0):
 
 def result_of(job):
     return eventually(job.poll)
+
+
+def submit_sample(pipeline, case_id="inv-001-standard", tenant=None):
+    """Submit one of the sample suite's documents, into a new seeded tenant unless one is given."""
+    case = sample_suite().case(case_id)
+    if tenant is None:
+        tenant = pipeline.create_tenant(case.tenant, case_id)
+        pipeline.seed(tenant, case.tenant.master_data)
+    return tenant, pipeline.submit(Document(case.pdf, case), tenant)
+
+
+@cache
+def sample_suite():
+    return load_manifest(Path(__file__).parents[2] / "manifest.yaml")

@@ -1,0 +1,69 @@
+"""Removing what earlier runs have left in an Orcha, going by their journals alone."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from msgspec import Struct
+
+from pytest_orcha_golden.orcha.backend import Backend
+from pytest_orcha_golden.orcha.journal import Contents, Entry, Journal, RunFiles
+
+
+class Leftover(Struct, frozen=True):
+    """`remains` is why it was not removed, or None if it was."""
+
+    run: str
+    kind: str
+    id: str
+    remains: str | None
+
+
+def clean(backend: Backend, *, kept: bool, fetched: bool) -> list[Leftover]:
+    """If the backend is open for reading only, say what would be removed."""
+    dry_run = backend.context.read_only
+    found: list[Leftover] = []
+    chosen: list[tuple[RunFiles, list[Entry]]] = []
+    for files in RunFiles.all_in(backend.files.state_folder):
+        # Asked before reading: only the journal of a run that has ended is complete.
+        live = files.is_live()
+        contents = files.read()
+        elsewhere = contents.header is not None and contents.header.target != backend.target
+        reasons = dict(_reasons(contents, live=live, elsewhere=elsewhere, kept=kept, fetched=fetched))
+        found += [Leftover(files.run_id, entry.kind, entry.id, why) for entry, why in reasons.items() if why]
+        if not live and not elsewhere:
+            chosen.append((files, [entry for entry, why in reasons.items() if not why]))
+    in_use = _fetched_tenants_in_use(backend, [entry for _, entries in chosen for entry in entries])
+    for files, entries in chosen:
+        for entry in entries:
+            why = "it holds other documents" if entry.id in in_use else None
+            found.append(Leftover(files.run_id, entry.kind, entry.id, why))
+        if not dry_run:
+            with backend.writing(), closing(Journal(files, backend.context.name, backend.target)) as journal:
+                backend.remove([entry for entry in entries if entry.id not in in_use], journal)
+    return found
+
+
+def _reasons(
+    contents: Contents, *, live: bool, elsewhere: bool, kept: bool, fetched: bool
+) -> Iterator[tuple[Entry, str | None]]:
+    whole_run = "its run is still going" if live else None
+    if elsewhere and contents.header:
+        target = contents.header.target
+        whole_run = (
+            f"it is in pipeline {contents.header.pipeline!r} ({target.database}, bucket {target.bucket})"
+        )
+    yield from ((entry, whole_run) for entry in contents.left)
+    yield from ((entry, whole_run or (None if kept else "kept; pass --kept")) for entry in contents.kept)
+    yield from (
+        (entry, whole_run or (None if fetched else "fetched; pass --fetched")) for entry in contents.fetched
+    )
+
+
+def _fetched_tenants_in_use(backend: Backend, entries: list[Entry]) -> set[str]:
+    """A copied tenant may have been given documents since, and deleting it would take them along."""
+    tenants = [entry.id for entry in entries if entry.fetched and entry.kind == "tenant"]
+    documents = [entry.id for entry in entries if entry.kind == "document"]
+    rows = (
+        backend.database.run("tenants_in_use", tenant_ids=tenants, document_ids=documents) if tenants else []
+    )
+    return {row["tenant_id"] for row in rows}
