@@ -29,9 +29,7 @@ from pytest_orcha_golden.suite.master_data import Account, CostCenter, read_entr
 from pytest_orcha_golden.suite.tables import format_table
 
 SAMPLE_CHART = Path(__file__).parents[1] / "master-data" / "chart-of-accounts.csv"
-SYLLABLES = (
-    "al ber cor dan el fen gor hal im jun kel lor mar nor ost pan quel rin sol tur ul ven wal zen".split()
-)  # noqa: SIM905
+SYLLABLES = [start + end for start in ("b", "d", "k", "m", "s", "w") for end in ("al", "en", "or", "ux")]
 TRADES = ("Handel", "Technik", "Service", "Logistik", "Systeme", "Bau", "Beratung", "Medien")
 CENTERS = [CostCenter(str(number)) for number in range(100, 204)]
 LINES = 5
@@ -99,7 +97,7 @@ def ours(path, chart, invoices):
 
 
 def plain_loops(path, chart, invoices):
-    """CPU seconds that each loop would take for all lines, from a sample. Preparing the texts is not timed."""
+    """CPU seconds for all lines, from a sample of them. Preparing the texts is not timed."""
     subjects, (bookings, _) = prepare(chart, invoices)[1], read_bookings(path)
     sample = [(each.invoice.supplier, each.invoice.lines[0].description) for each in subjects[:8]]
 
@@ -143,9 +141,7 @@ def main(argv=None):
 
         in_new_process(write_bookings, path, args.chart, args.bookings)
         seconds, megabytes = measure(ours)
-        print(
-            f"history, {args.bookings:,} bookings, {args.invoices:,} invoices of {LINES} lines: {seconds:.1f} s"
-        )
+        print(f"history, {args.bookings:,} bookings, {args.invoices:,} invoices: {seconds:.1f} s of CPU")
         for name, loop in measure(plain_loops).items():
             print(f"  plain loop, {name}: {loop:.0f} s, {loop / seconds:.0f}x ours (goal: at least 20x)")
         print(f"  peak memory: {megabytes:.0f} MB (goal: under 1,000 MB)", flush=True)

@@ -2,18 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from pytest_orcha_golden.evaluation.chart import Chart
 from pytest_orcha_golden.evaluation.inputs import Booking
-from pytest_orcha_golden.evaluation.keys import invoice_keys, number_key, supplier_key, text_key
+from pytest_orcha_golden.evaluation.keys import number_key, same_invoice, supplier_key, text_key
 from pytest_orcha_golden.evaluation.protocol import Field, Invoice, Pattern, Resemblance
 from pytest_orcha_golden.evaluation.similarity import Scores, Similarity
 
-# DATEV cuts an invoice's number to one of these lengths, depending on its version.
-_CUT_LENGTHS = (12, 36)
 _ROUNDING = 1e-5
 _DIGITS = re.compile(r"\d+")
 
@@ -29,11 +27,12 @@ class Curator:
 
     def patterns(self, invoice: Invoice, charts: Mapping[Field, Chart]) -> tuple[Pattern, ...]:
         """The most similar first."""
-        own = own_keys(invoice.number)
-        nearest = [self._nearest(scores, own) for scores in self.similarity.scores(invoice)]
+        # The supplier has no say: an own booking under another spelling of it would leak the answer.
+        is_own = same_invoice(invoice.number)
+        nearest = [self._nearest(scores, is_own) for scores in self.similarity.scores(invoice)]
         return merge(invoice, nearest, self.bookings, charts)
 
-    def _nearest(self, scores: Scores, own: set[str]) -> dict[int, float]:
+    def _nearest(self, scores: Scores, is_own: Callable[[str], bool]) -> dict[int, float]:
         """The k best bookings of other invoices. Of equal ones the later wins, being the more recent."""
         rows = np.flatnonzero(scores >= max(self.threshold - _ROUNDING, _ROUNDING))
         found: dict[int, float] = {}
@@ -42,21 +41,12 @@ class Curator:
             values, wanted = scores[rows], min(4 * self.k, len(rows))
             best = values >= np.partition(values, -wanted)[-wanted]
             for row in rows[best][np.argsort(values[best], kind="stable")][::-1]:
-                if own.isdisjoint(invoice_keys(self.bookings[row].invoice_number)):
+                if not is_own(self.bookings[row].invoice_number):
                     found[int(row)] = float(scores[row])
                     if len(found) == self.k:
                         return found
             rows = rows[~best]
         return found
-
-
-def own_keys(number: str) -> set[str]:
-    """The keys of an invoice's own bookings. The supplier has no say: one spelled otherwise would leak."""
-    spellings = (number, re.sub(r"[^A-Za-z0-9$&%*+/-]", "", number), text_key(number).replace(" ", ""))
-    cut = {part for text in spellings for n in _CUT_LENGTHS for part in (text[:n], text[-n:])}
-    # "RE-20417" is often booked as "20417".
-    unprefixed = re.sub(r"^\D+", "", number)
-    return {key for text in {number, unprefixed, *cut} for key in invoice_keys(text)}
 
 
 def merge(

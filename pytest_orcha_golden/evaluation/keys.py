@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 _WORD = re.compile(r"[^\W_]+")
@@ -13,6 +14,11 @@ _LEGAL_FORM = re.compile(
 )
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+?)(?:\.0)?")
 _LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
+# "RE-20417" is often booked as "20417", and the other way round.
+_PREFIX = re.compile(r"^\D+")
+# DATEV's field for the number takes few characters, and so many of them, depending on its version.
+_NOT_IN_DATEV = re.compile(r"[^A-Za-z0-9$&%*+/-]")
+_DATEV_LENGTHS = (12, 36)
 
 
 def text_key(text: str) -> str:
@@ -35,7 +41,18 @@ def number_key(number: str) -> str:
     return whole[1] if whole else number.casefold()
 
 
-def invoice_keys(number: str) -> set[str]:
-    """Two spellings of an invoice's number share a key: bookkeepers drop punctuation and zeros."""
+def same_invoice(number: str) -> Callable[[str], bool]:
+    """A test for whether a booking may bear this invoice's number. In doubt it says yes."""
+    spellings = (number, _NOT_IN_DATEV.sub("", number), text_key(number).replace(" ", ""))
+    cut = {part for text in spellings for size in _DATEV_LENGTHS for part in (text[:size], text[-size:])}
+    whole = _invoice_keys(number)
+    shortened = whole.union(*map(_invoice_keys, {_PREFIX.sub("", number), *cut}))
+    return lambda other: bool(
+        shortened & _invoice_keys(other) or whole & _invoice_keys(_PREFIX.sub("", other))
+    )
+
+
+def _invoice_keys(number: str) -> set[str]:
+    """Bookkeepers drop punctuation and zeros."""
     words = text_key(number.removesuffix(".0"))
     return {words.replace(" ", "").lstrip("0"), _LEADING_ZEROS.sub("", words).replace(" ", "")} - {""}

@@ -44,8 +44,13 @@ def accuracy(tallies: Sequence[tuple[int, int]]) -> Accuracy:
     share = correct / total
     # Lines that always agree within an invoice: the least that the sample can be worth.
     least = total**2 / sum(count**2 for _, count in tallies)
-    variance = sum((right * total - correct * count) ** 2 for right, count in tallies) / total**4
-    size = min(max(share * (1 - share) / variance, 1), total) if variance else least
+    # By the jackknife, which unlike the usual estimate holds where a few invoices have most of the lines.
+    variance = sum(
+        ((correct - right) / (total - count) - share) ** 2 for right, count in tallies if count < total
+    )
+    # From few invoices the variance is itself uncertain: Student's t, to the first order, widens for that.
+    variance *= (1 + (_Z**2 + 1) / (4 * max(least - 1, 1))) ** 2
+    size = min(max(share * (1 - share) / variance, least), total) if variance else least
     centre, scale = share + _Z**2 / (2 * size), 1 + _Z**2 / size
     spread = _Z * math.sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2))
     low, high = round((centre - spread) / scale, 6), round((centre + spread) / scale, 6)

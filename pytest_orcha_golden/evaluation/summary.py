@@ -14,7 +14,7 @@ from pytest_orcha_golden.evaluation.results import (
 from pytest_orcha_golden.markup.page import percent
 from pytest_orcha_golden.markup.terminal import plural, shorten, table
 
-_CONFUSIONS = 5
+CONFUSIONS = 5
 _ERRORS = 20
 _SIGNIFICANT = 0.05
 
@@ -60,7 +60,7 @@ def describe_comparison(other: str, comparison: Comparison) -> str:
     if not comparison.better + comparison.worse:
         return f"Against {other}: level on every invoice."
     verdict = "more than chance" if comparison.p_value < _SIGNIFICANT else "could be chance"
-    chance = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.2g}"
+    chance = "p<0.001" if comparison.p_value < 0.001 else f"p={comparison.p_value:.2g}"
     return (
         f"Against {other}: better on {plural(comparison.better, 'invoice')}, worse on {comparison.worse:,} "
         f"({verdict}, {chance})."
@@ -113,7 +113,7 @@ def _field_lines(field: Field, scores: FieldScores, sources: dict[Source, str]) 
                 shorten(f"{each.predicted} {each.predicted_name}", 40),
                 each.count,
             )
-            for each in scores.confusions[:_CONFUSIONS]
+            for each in scores.confusions[:CONFUSIONS]
         ]
         yield from ("", *_indented(["booked", "predicted", "lines"], rows, texts=2))
 
