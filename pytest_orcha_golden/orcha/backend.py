@@ -12,7 +12,7 @@ from pathlib import Path
 from pytest_orcha_golden.errors import OrchaGoldenError, PipelineError, PipelineUnavailableError, Stage
 from pytest_orcha_golden.orcha.access import connection_parameters, why_read_only
 from pytest_orcha_golden.orcha.aws import Aws
-from pytest_orcha_golden.orcha.database import Database, Transaction
+from pytest_orcha_golden.orcha.database import Database, StatementError, Transaction
 from pytest_orcha_golden.orcha.journal import Entry, Journal, RunFiles, Target
 from pytest_orcha_golden.orcha.polling import Closed, Poller
 from pytest_orcha_golden.orcha.statements import Statement, load_statements
@@ -122,6 +122,22 @@ class Backend:
                 with self._state:
                     self._writers -= 1
                     self._state.notify_all()
+
+    @contextmanager
+    def creating(self, entry: Entry, journal: Journal) -> Iterator[None]:
+        """Record the entry before the block makes it, and take that back if the database refuses its rows.
+
+        A copy has its source's id, and a claim that stayed could later remove a user's row of that id.
+        """
+        journal.record(entry)
+        try:
+            yield
+        except StatementError as error:
+            # If the rows were in the way, the file is now theirs.
+            if entry.key and not (entry.fetched and error.is_duplicate):
+                self._aws.delete([entry.key])
+            journal.settle([entry])
+            raise
 
     def remove(self, entries: Sequence[Entry], journal: Journal) -> None:
         self._erase(entries, self._database)

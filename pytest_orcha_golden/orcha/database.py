@@ -17,7 +17,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
-from pytest_orcha_golden.errors import PipelineError, Stage
+from pytest_orcha_golden.errors import PipelineError, PipelineUnavailableError, Stage
 from pytest_orcha_golden.orcha.statements import Statement
 from pytest_orcha_golden.orcha.waiting import Outage, Patience
 from pytest_orcha_golden.pipeline.background import Result
@@ -41,6 +41,14 @@ class StatementError(PipelineError):
 
     def __init__(self, message: str) -> None:
         super().__init__(message, Stage.SETUP)
+
+    @property
+    def is_duplicate(self) -> bool:
+        return isinstance(self.__cause__, errors.UniqueViolation)
+
+
+class WrongStatement(StatementError, PipelineUnavailableError):
+    """A statement does not fit the database, whatever values it is given."""
 
 
 class Transaction:
@@ -74,11 +82,10 @@ class Transaction:
         except psycopg.Error as error:
             if self._connection.closed:
                 raise
-            raise StatementError(
-                f"Statement {statement.name} failed: {_cause(error)}. {statement.remedy}"
-            ) from error
+            kind = WrongStatement if isinstance(error, psycopg.ProgrammingError) else StatementError
+            raise kind(f"Statement {statement.name} failed: {_cause(error)}. {statement.remedy}") from error
         if missing := set(columns) - {column.name for column in cursor.description or ()}:
-            raise StatementError(
+            raise WrongStatement(
                 f"Statement {statement.name} returns no column {', '.join(sorted(missing))}. "
                 f"{statement.remedy}"
             )
@@ -130,7 +137,7 @@ class Database:
                     unconfirmed.append(work(Transaction(connection, self.statements)))
             except StatementError as error:
                 # A commit went through and only its answer was lost, so our own rows are in the way.
-                if not (unconfirmed and isinstance(error.__cause__, errors.UniqueViolation)):
+                if not (unconfirmed and error.is_duplicate):
                     raise
             return unconfirmed[-1]
 
@@ -149,15 +156,13 @@ class Database:
                 connection = connection or self._connect()
                 with connection.transaction():
                     yield connection
-            except psycopg.OperationalError as error:
+            except psycopg.Error as error:
+                if connection and not connection.closed and not isinstance(error, psycopg.OperationalError):
+                    raise StatementError(f"The database refused the commit: {_cause(error)}.") from error
                 self._drop_idle()
                 raise Outage(
                     f"Cannot use the database: {_cause(error)}. "
                     "Check that PostgreSQL is running, and the pipeline's `database`."
-                ) from error
-            except psycopg.Error as error:
-                raise StatementError(
-                    f"The database refused: {_cause(error)}. Run `orcha-golden doctor`."
                 ) from error
             finally:
                 if connection and not connection.closed:

@@ -2,12 +2,11 @@
 
 import threading
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 
 from pytest_orcha_golden.errors import PipelineError, Stage
 from pytest_orcha_golden.orcha.backend import Backend
-from pytest_orcha_golden.orcha.database import Row, StatementError, Transaction, as_json
+from pytest_orcha_golden.orcha.database import Row, Transaction, as_json
 from pytest_orcha_golden.orcha.datasets import Datasets, insert_tenant
 from pytest_orcha_golden.orcha.ids import MARK, canonical, is_ours, new_id
 from pytest_orcha_golden.orcha.journal import Entry, Journal
@@ -148,9 +147,8 @@ class OrchaHistory:
             self._copy_tenant(source, document.tenant_id, journal)
             # A file that is already here is someone else's: it is neither replaced nor removed later.
             key = None if self.backend.aws.exists(document.file_path) else document.file_path
-            with self._fetching(
-                Entry("document", document.id, document.tenant_id, key=key, fetched=True), journal
-            ):
+            entry = Entry("document", document.id, document.tenant_id, key=key, fetched=True)
+            with self.backend.creating(entry, journal):
                 if key:
                     self.backend.aws.upload(key, content)
                 self.backend.database.transact(insert)
@@ -177,21 +175,8 @@ class OrchaHistory:
                 insert_tenant(transaction, entry, details, f"fetched-{tenant_id}")
                 datasets.insert(transaction, tenant_id)
 
-            with self._fetching(entry, journal):
+            with self.backend.creating(entry, journal):
                 self.backend.database.transact(insert)
-
-    @contextmanager
-    def _fetching(self, entry: Entry, journal: Journal) -> Iterator[None]:
-        """A copy keeps the source's id, which may become a user's: a refused copy leaves the journal."""
-        journal.record(entry)
-        try:
-            yield
-        except StatementError:
-            journal.settle([entry])
-            with suppress(PipelineError):
-                if entry.key and not self.select_documents(Selection(ids=(entry.id,))):
-                    self.backend.aws.delete([entry.key])
-            raise
 
     def _no_document(self, document_id: str) -> PipelineError:
         name = self.backend.context.name

@@ -103,21 +103,22 @@ class RunFiles:
     def read(self, made_in: Path | None = None) -> Contents:
         header, entries, settled, kept = None, {}, set(), set()
         for path in self.paths():
+            settled_here: set[str] = set()
             for record in _records(path):
                 match record:
                     case Header():
                         header = record
                     case Entry() if made_in in (None, path):
                         entries[record.id] = record
-                        settled.discard((path, record.id))
+                        settled_here.discard(record.id)  # a copy that is tried again has the same id
                     case Settled():
-                        settled.update((path, entry_id) for entry_id in record.ids)
+                        settled_here.update(record.ids)
                     case Kept():
                         kept.add(record.tenant_id)
+            settled |= settled_here
         contents = Contents(header, [], [], [])
-        settled_ids = {entry_id for _, entry_id in settled}
         for entry in entries.values():
-            if entry.id not in settled_ids:
+            if entry.id not in settled:
                 pile = contents.kept if entry.tenant_id in kept else contents.left
                 (contents.fetched if entry.fetched else pile).append(entry)
         return contents

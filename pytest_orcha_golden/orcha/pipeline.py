@@ -14,7 +14,7 @@ from pytest_orcha_golden.orcha.database import Transaction
 from pytest_orcha_golden.orcha.datasets import Datasets, insert_tenant
 from pytest_orcha_golden.orcha.history import OrchaHistory, insert_document
 from pytest_orcha_golden.orcha.ids import canonical, is_ours, new_id
-from pytest_orcha_golden.orcha.journal import Entry, Journal
+from pytest_orcha_golden.orcha.journal import Entry
 from pytest_orcha_golden.orcha.polling import IngestionJob, MatchingJob
 from pytest_orcha_golden.pipeline.history import StoredDocument
 from pytest_orcha_golden.pipeline.protocols import Document
@@ -37,11 +37,11 @@ class OrchaPipeline(OrchaHistory):
         entry = Entry("tenant", tenant_id, tenant_id, organization_id=new_id())
         label = re.sub(r"[^\w.-]+", "-", purpose)[:_LONGEST_PURPOSE]
         unique_name = f"correctness-test-{label}-{self.backend.context.run_id}-{tenant_id[:8]}"
-        with self.backend.writing() as journal:
-            self._record(entry, journal)
+        with self.backend.writing() as journal, self.backend.creating(entry, journal):
             self.backend.database.transact(
                 lambda transaction: insert_tenant(transaction, entry, details, unique_name)
             )
+        self._made[entry.id] = entry
         return replace(details, id=tenant_id)
 
     def seed(self, tenant: Tenant, master_data: MasterData) -> None:
@@ -71,9 +71,11 @@ class OrchaPipeline(OrchaHistory):
         entry = Entry("document", stored.id, stored.tenant_id, key=stored.file_path)
         with self.backend.writing() as journal:
             content = read_bytes(document.path)
-            self._record(entry, journal)
-            self._documents_in[stored.tenant_id].append(entry)
-            return start_ingestion(self.backend, stored, content, new_id())
+            with self.backend.creating(entry, journal):
+                job = start_ingestion(self.backend, stored, content, new_id())
+        self._made[entry.id] = entry
+        self._documents_in[stored.tenant_id].append(entry)
+        return job
 
     def match(self, document_ids: Sequence[str], tenant: Tenant) -> MatchingJob:
         ids = list(dict.fromkeys(document_ids))
@@ -92,10 +94,6 @@ class OrchaPipeline(OrchaHistory):
 
     def close(self) -> None:
         self.backend.close()
-
-    def _record(self, entry: Entry, journal: Journal) -> None:
-        journal.record(entry)
-        self._made[entry.id] = entry
 
     def _made_by_this_run(self, row_id: str) -> Entry | None:
         if row_id not in self._made and is_ours(row_id):

@@ -70,6 +70,22 @@ def test_submitting_rides_out_an_outage(stack, relays, tmp_path, service):
         assert len(stack.contents()["ingestion"]) == 1
 
 
+def test_connections_that_the_server_ends_are_replaced(stack, pipeline):
+    result_of(submit_sample(pipeline)[1])
+    ours = "application_name = 'orcha-golden'"
+    assert stack.sql(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {ours}")
+    assert result_of(submit_sample(pipeline)[1]).data == golden("inv-001-standard")
+
+
+@pytest.mark.parametrize("name", ["create_tenant", "insert_ingestion"])
+def test_a_statement_that_does_not_fit_stops_the_run_and_leaves_nothing(stack, tmp_path, name):
+    (tmp_path / "own.sql").write_text(f"-- name: {name}\nDELETE FROM nowhere;")
+    refusal = pytest.raises(PipelineUnavailableError, match=f"Statement {name} failed")
+    with stack.open(tmp_path, {"sql": "own.sql"}) as pipeline, refusal:
+        submit_sample(pipeline)
+    assert (stack.contents(), list(tmp_path.glob(".orcha-golden/journal/*"))) == ({}, [])
+
+
 def test_a_commit_whose_answer_is_lost_counts_once(stack, relays, tmp_path):
     database, _, settings = relays
     with stack.open(tmp_path, settings) as pipeline:
