@@ -7,7 +7,8 @@ from pytest_orcha_golden.evaluation.keys import number_key
 from pytest_orcha_golden.suite.master_data import Account, CostCenter
 
 _GROUPED = re.compile(r"[0-9]{1,3}(?:[.,'’\s][0-9]{3})+")
-_WITH_NAME_OR_DECIMALS = re.compile(r"([0-9]+)(?:[.,]0+|\s+\D.*)", re.S)
+_SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?E\+?[0-9]{1,2}", re.I)
+_AMID_WORDS = re.compile(r"(?:\D*[\s$€])?([0-9]+)(?:[.,]0+)?(?:[\s€]\D.*|\s?€)?", re.S)
 
 
 class Chart:
@@ -40,6 +41,8 @@ class Chart:
         readings = [cell]
         if _GROUPED.fullmatch(cell):
             readings.append(re.sub(r"\D", "", cell))
-        elif leading := _WITH_NAME_OR_DECIMALS.fullmatch(cell):
-            readings.append(leading[1])
+        elif _SCIENTIFIC.fullmatch(cell):
+            readings.append(str(float(cell.replace(",", "."))))
+        elif amid := _AMID_WORDS.fullmatch(cell):
+            readings.append(amid[1])
         return self.spelling(next(filter(self.allows, readings), cell))

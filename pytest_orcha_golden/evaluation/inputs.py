@@ -74,6 +74,9 @@ _BOOKINGS = (
 _CREDITOR = re.compile(r"[7-9][0-9]{4,}")
 # What Excel makes of a long number.
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]+", re.I)
+# What people, data frames and a failed lookup in Excel put where nothing was booked.
+_NO_VALUE = re.compile(r"[\W_]+|#?n/?[av]|#\S+[!?]|nan|null|none|keine?|k\. ?a\.", re.I)
+_FIELDS = tuple(field.value for field in Field)
 _POSITION = re.compile(r"(-?[0-9]{1,9})(?:[.,]0*)?")
 
 
@@ -117,7 +120,7 @@ def read_truth(path: Path, partners: Iterable[BusinessPartner] = ()) -> list[Tru
         key = (number.casefold(), supplier_key(supplier), document_id.lower())
         truth = invoices.setdefault(key, Truth(number=number, supplier=supplier, document_id=key[2]))
         line = _line(values["line"], place)
-        numbers = {field: values[field] for field in Field if text_key(values[field])}
+        numbers = {field: values[field] for field in Field if values[field]}
         for field, value in numbers.items():
             first, first_line = stated.setdefault((key, line, field), (value, row.line))
             if number_key(first) != number_key(value):
@@ -151,6 +154,9 @@ def read_bookings(path: Path, partners: Iterable[BusinessPartner] = ()) -> tuple
 def _rows(path: Path, columns: tuple[Column, ...], partners: Iterable[BusinessPartner]) -> Iterator[Row]:
     names = {partner.number: partner.name for partner in partners if partner.number}
     for row in read_table(path, columns):
+        for field in _FIELDS:
+            if _NO_VALUE.fullmatch(row.values[field]):
+                row.values[field] = ""
         _read_creditor(row.values, names)
         yield row
 

@@ -34,9 +34,10 @@ def supplier_key(name: str) -> str:
     return _LEGAL_FORM.sub("", text_key(name))
 
 
+@lru_cache(maxsize=1 << 12)
 def number_key(number: str) -> str:
     """`0400`, `400` and a data frame's `400.0` are one account."""
-    number = number.strip()
+    number = unicodedata.normalize("NFKC", number).strip()
     whole = _WHOLE_NUMBER.fullmatch(number) if len(number) < 100 else None
     return whole[1] if whole else number.casefold()
 

@@ -12,7 +12,7 @@ from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.evaluation.chart import Chart
 from pytest_orcha_golden.evaluation.curation import Curator
 from pytest_orcha_golden.evaluation.history_matcher import vote
-from pytest_orcha_golden.evaluation.inputs import Truth, read_bookings, read_truth
+from pytest_orcha_golden.evaluation.inputs import Booking, Truth, read_bookings, read_truth
 from pytest_orcha_golden.evaluation.invoices import Charts, Subject, find_subjects
 from pytest_orcha_golden.evaluation.judging import Progress, judge
 from pytest_orcha_golden.evaluation.protocol import Field, Matcher
@@ -84,7 +84,7 @@ def evaluate(
         ),
         scores=score_fields(invoices),
         usage=_usage(invoices, time.monotonic() - started),
-        notes=list(_notes(subjects, unnumbered)),
+        notes=list(_notes(subjects, bookings, unnumbered)),
         errors=errors,
         invoices=invoices,
     )
@@ -147,9 +147,11 @@ def _usage(invoices: Sequence[InvoiceResult], seconds: float) -> Usage:
     )
 
 
-def _notes(subjects: Sequence[Subject], unnumbered: int) -> Iterator[str]:
+def _notes(subjects: Sequence[Subject], bookings: Sequence[Booking], unnumbered: int) -> Iterator[str]:
     if unnumbered:
         yield f"Left out {plural(unnumbered, 'booking')} with no invoice number, lest one leak an answer."
+    if bookings and not any(booking.supplier for booking in bookings):
+        yield "No booking names its supplier. Add a column 'supplier', or business partners with numbers."
     for field in Field:
         booked = [
             (each.charts[field], number) for each in subjects for number in each.booked[field] if number
@@ -159,5 +161,7 @@ def _notes(subjects: Sequence[Subject], unnumbered: int) -> Iterator[str]:
             yield f"Booked, but not in the master data, so no answer can be right: {field.label} {listed}."
         if not all(chart for chart, _ in booked):
             yield f"The master data lists no {field.label}, so the matcher had none to choose from."
+        if booked and bookings and not any(getattr(booking, field) for booking in bookings):
+            yield f"No booking has any {field.label}. If the file does, give that column the header '{field}'."
         if subjects and not booked:
             yield f"The truth file gives no {field.label}, so none was scored."

@@ -68,7 +68,7 @@ def describe_comparison(other: str, comparison: Comparison) -> str:
 
 
 def interval(accuracy: Accuracy) -> str:
-    return f"{100 * (accuracy.low or 0):.0f}–{accuracy.high or 0:.0%}"
+    return f"{100 * (accuracy.low or 0):.0f}-{accuracy.high or 0:.0%}"
 
 
 def first_failure(evaluation: Evaluation) -> str | None:

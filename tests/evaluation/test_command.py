@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -111,7 +112,9 @@ def test_a_row_for_a_line_overrides_the_row_for_the_invoice(suite):
     assert result["scores"]["cost_center"]["overall"]["matcher"]["lines"]["total"] == 1
 
 
-@pytest.mark.parametrize("cell", ["400", "0400", "00400", "400.0", '"400,00"', "0400 Maschinen"])
+@pytest.mark.parametrize(
+    "cell", ["400", "0400", "00400", "400.0", '"400,00"', "0400 Maschinen", "Kto. 400", "4E+02", "４００"]
+)
 def test_spellings_of_one_account_are_equal(suite, cell):
     suite.write("truth.csv", f"{HEADER}R-2,Stahl AG,,{cell},100")
     assert suite.guesses() == [("0400", True, None)]
@@ -197,3 +200,20 @@ def test_a_users_matcher_is_scored(suite, own, body):
 def test_a_users_matcher_fails_on_one_invoice_alone(suite, own, answer, flag):
     body = f"def match(q): return [Assignment(1, 400)] if q.invoice.number == 'R-2' else {answer}"
     assert suite.guesses(*own(body)) == [(None, False, flag), (None, False, flag), ("0400", True, None)]
+
+
+def test_columns_that_were_not_recognised_are_noted(suite):
+    suite.write(
+        "bookings.csv", "invoice,Partner,text,account,Abteilung\nB-1,Stahl AG,Drehbank,400,100\n,,a,400,"
+    )
+    assert [note[:26] for note in suite.result()["notes"]] == [
+        "Left out 1 booking with no",
+        "No booking names its suppl",
+        "No booking has any cost ce",
+    ]
+
+
+def test_the_documented_matcher_runs(suite, own):
+    page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text("utf-8")
+    example = page.split("```python\n")[1].split("```")[0]
+    assert suite.guesses(*own(f"{example}match = commonest"))[2] == ("0400", True, None)

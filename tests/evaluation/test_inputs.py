@@ -83,3 +83,10 @@ def test_a_faulty_truth_file_names_the_line(saved, rows, message):
 )
 def test_the_chart_decides_what_a_formatted_cell_means(cell, number):
     assert Chart(map(Account, ["4930", "4000", "0004", "1.100", "1100"])).read(cell) == number
+
+
+@pytest.mark.parametrize("cell", ["-", "n/a", "#NV", "#N/A", "#BEZUG!", "NaN", "NULL", "keine"])
+def test_a_placeholder_is_no_cost_centre(saved, cell):
+    path = saved(f"Rechnung;Text;Konto;KOST1\nR-1;a;400;{cell}")
+    assert read_truth(path)[0].rows[0].numbers == {Field.ACCOUNT: "400"}
+    assert read_bookings(path)[0][0].cost_center == ""
