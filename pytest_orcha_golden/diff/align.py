@@ -1,7 +1,7 @@
 """Finding which item of the output is which item of the golden."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pytest_orcha_golden.diff.change import Json
@@ -29,8 +29,11 @@ def align(golden: list[Json], output: list[Json], field: Field, agree: Agree) ->
     rows = golden + output
     table = Table(rows, field.item)
     pairs = _pair_agreeing(table, size, agree)
-    unsettled = sorted(set(range(size)).difference(pairs))
-    extra = sorted(set(range(size, len(rows))).difference(pairs.values()))
+    unsettled = _without(range(size), pairs)
+    extra = _without(range(size, len(rows)), pairs.values())
+
+    if not unsettled and not extra:
+        return Alignment({row: other - size for row, other in pairs.items()}, [], [], [])
 
     left, right = ([row for row in side if isinstance(rows[row], dict | list)] for side in (unsettled, extra))
     if left and right:
@@ -41,16 +44,19 @@ def align(golden: list[Json], output: list[Json], field: Field, agree: Agree) ->
         _pair_in_place(rows, size, pairs, field)
 
     partners = {row: other - size for row, other in pairs.items()}
-    taken = {partners[row] for row in unsettled if row in partners}
-    unpaired = [row - size for row in extra if row - size not in taken]
-    regroupings = find_regroupings(golden, output, partners, unsettled, unpaired, field)
-    regrouped = {index for regrouping in regroupings for index in regrouping.output_items}
-    for regrouping in regroupings:
-        for index in regrouping.golden_items:
-            partners.pop(index, None)
-    return Alignment(
-        partners, unsettled, [index for index in unpaired if index not in regrouped], regroupings
+    extra = [row - size for row in extra]
+    regroupings = find_regroupings(
+        golden, output, partners, unsettled, _without(extra, partners.values()), field
     )
+    regrouped = {index for regrouping in regroupings for index in regrouping.output_items}
+    if regroupings:
+        gone = {index for regrouping in regroupings for index in regrouping.golden_items}
+        partners = {a: b for a, b in partners.items() if a not in gone and b not in regrouped}
+    return Alignment(partners, unsettled, _without(extra, [*partners.values(), *regrouped]), regroupings)
+
+
+def _without(rows: Iterable[int], taken: Iterable[int]) -> list[int]:
+    return sorted(set(rows).difference(taken))
 
 
 def _pair_agreeing(table: Table, size: int, agree: Agree) -> dict[int, int]:
@@ -61,13 +67,20 @@ def _pair_agreeing(table: Table, size: int, agree: Agree) -> dict[int, int]:
     doubted = [left[pair] for pair in table.disagreeing(left, list(pairs.values()), agree)]
     for row in doubted:
         del pairs[row]
-    for fingerprint in twins.keys() & {prints[row] for row in doubted}:
-        from pytest_orcha_golden.diff.assignment import pair_twins
-
+    if not (disputed := twins.keys() & {prints[row] for row in doubted}):
+        return pairs
+    literal_pairs, _ = _pair_by_fingerprint(table.literal_fingerprints(), size)
+    for fingerprint in disputed:
         golden_rows, output_rows = twins[fingerprint]
         for row in golden_rows:
             pairs.pop(row, None)
-        pairs |= pair_twins(table, golden_rows, output_rows, size, agree)
+        # Equal values are the best pairs, but only if they leave no twin out.
+        found = {row: literal_pairs[row] for row in golden_rows if row in literal_pairs}
+        if len(found) < min(len(golden_rows), len(output_rows)):
+            from pytest_orcha_golden.diff.assignment import pair_twins
+
+            found = pair_twins(table, golden_rows, output_rows, size, agree)
+        pairs |= found
     return pairs
 
 

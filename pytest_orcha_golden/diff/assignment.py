@@ -6,8 +6,10 @@ from typing import Any, TypeAlias
 import lap
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from rapidfuzz.distance import JaroWinkler
+from rapidfuzz.process import cdist
 
-from pytest_orcha_golden.diff.scalars import ORDINARY, SLACK
+from pytest_orcha_golden.diff.scalars import ORDINARY, SLACK, plain_text, tolerance_of
 from pytest_orcha_golden.diff.table import Agree, Column, Table
 
 Matrix: TypeAlias = NDArray[Any]
@@ -76,12 +78,14 @@ def _agreement(column: Column, a: list[Any], b: list[Any], agree: Agree) -> Matr
     (a_distinct, a_codes), (b_distinct, b_codes) = _distinct(a), _distinct(b)
     field = column.field
     if all(type(value) in (int, float) and abs(value) < ORDINARY for value in a_distinct + b_distinct):
-        x, y = np.array(a_distinct, float), np.array(b_distinct, float)
-        excess = np.abs(np.subtract.outer(x, y)) - field.tolerance
-        doubtful = np.abs(excess) <= SLACK
-        if field.tightens_fractions:
-            doubtful |= (excess < 0) & np.logical_and.outer(np.abs(x) < 1, np.abs(y) < 1)
-        agreed = excess < 0
+        gaps = np.abs(np.subtract.outer(np.array(a_distinct, float), np.array(b_distinct, float)))
+        tolerances = ([tolerance_of(number, field) for number in side] for side in (a_distinct, b_distinct))
+        excess = gaps - np.maximum.outer(*tolerances)
+        agreed, doubtful = excess < 0, np.abs(excess) <= SLACK
+    elif field.similar is not None and all(type(value) is str for value in a_distinct + b_distinct):
+        texts = ([plain_text(text, field) for text in side] for side in (a_distinct, b_distinct))
+        excess = field.similar - cdist(*texts, scorer=JaroWinkler.normalized_similarity)
+        agreed, doubtful = excess < 0, np.abs(excess) <= SLACK
     else:
         agreed = np.zeros((len(a_distinct), len(b_distinct)), bool)
         doubtful = _worth_checking(a_distinct, b_distinct)

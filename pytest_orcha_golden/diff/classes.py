@@ -92,7 +92,7 @@ class Field:
 
     def __init__(self, compiled: _Compiled, state: _State) -> None:
         self._compiled, self._state = compiled, state
-        rules = compiled.rules
+        self.rules = rules = compiled.rules
         rule = rules.fields[state.winner][1] if state.winner >= 0 else FieldRule("")
         self._live = [
             (pattern, progress, its_rule)

@@ -17,7 +17,7 @@ _MOST_LINES_FOR_ANY_TWO = 100
 _MOST_CANDIDATES = 50
 # With more sums to try than this, some add up by chance, and the labels must have a word in common too.
 _MOST_TRIES_ON_AMOUNTS_ALONE = 2500
-_WORD = re.compile(r"\w{3,}")
+_WORD = re.compile(r"\w{3,}|\d+")
 
 
 class Regrouping(NamedTuple):
@@ -42,14 +42,20 @@ def find_regroupings(
     extra: list[int],
     field: Field,
 ) -> list[Regrouping]:
+    """A regrouping takes the place of any pair that its items were in."""
     missing = [index for index in unsettled if index not in partners]
-    if not (missing or extra) or field.item.children["amount"].ignored:
+    if field.item.children["amount"].ignored:
         return []
     repriced = {
         index: partners[index]
         for index in unsettled
         if index in partners and _cents(golden[index]) != _cents(output[partners[index]])
     }
+    if len(repriced) <= _FEW_LINES:
+        # With another amount and another label, a pair is only a guess, and sums are better evidence.
+        guesses = [a for a, b in repriced.items() if _words(golden[a], field) != _words(output[b], field)]
+        missing = sorted(missing + guesses)
+        extra = sorted(extra + [repriced.pop(index) for index in guesses])
     before = _Side(golden, repriced, missing, set())
     after = _Side(output, {b: a for a, b in repriced.items()}, extra, set())
     merges = [Regrouping(parts, (whole,)) for whole, parts in _sums(after, before, field)]

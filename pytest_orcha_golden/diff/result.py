@@ -19,8 +19,9 @@ class Diff:
     It holds copies of both, so the harmless changes of long lists can wait until someone asks for them.
     """
 
-    def __init__(self, expected: Json, actual: Json, root: Field) -> None:
-        self.expected, self.actual, self._root = expected, actual, root
+    def __init__(self, expected: object, actual: object, rules: RulesLike = None) -> None:
+        self.expected, self.actual = to_json(expected), to_json(actual)
+        self._root = root_field(rules)
         self._alignments = Alignments()
         self._walked = self._walk(thorough=False)
         self.material: tuple[Change, ...] = tuple(self._walked.material)
@@ -90,6 +91,10 @@ class Diff:
     def __repr__(self) -> str:
         return f"<Diff {self.verdict}: {len(self.material)} material, {len(self.trivial)} trivial>"
 
+    def __reduce__(self) -> tuple[type["Diff"], tuple[Json, Json, RulesLike]]:
+        # Alignments know lists by their identity, which a copy does not keep.
+        return Diff, (self.expected, self.actual, self._root.rules)
+
     def _harmless(self) -> list[Change]:
         if not self._walked.is_complete:
             self._walked = self._walk(thorough=True)
@@ -104,7 +109,7 @@ class Diff:
 
 def compare(expected: object, actual: object, rules: RulesLike = None) -> Diff:
     """Compare an output with its golden. `rules` is a `Rules`, or the mapping that a manifest would hold."""
-    return Diff(to_json(expected), to_json(actual), root_field(rules))
+    return Diff(expected, actual, rules)
 
 
 def assert_matches(expected: object, actual: object, rules: RulesLike = None) -> None:

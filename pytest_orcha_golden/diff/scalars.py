@@ -35,12 +35,18 @@ def judge_numbers(a: float, b: float, field: Field) -> Reason | None:
             return close
     elif any(isinstance(number, float) and not math.isfinite(number) for number in (a, b)):
         return far
-    x, y, tolerance = Decimal(repr(a)), Decimal(repr(b)), Decimal(repr(field.tolerance))
-    if x == y:
+    gap = _EXACT.subtract(Decimal(repr(a)), Decimal(repr(b))).copy_abs()
+    if not gap:
         return None
-    if are_fractions and (places := min(_places(x), _places(y), _MOST_PLACES)) > 2:
-        tolerance = min(tolerance, Decimal(f"5e-{places + 1}"))
-    return close if _EXACT.subtract(x, y).copy_abs() <= tolerance else far
+    return close if gap <= Decimal(repr(max(tolerance_of(a, field), tolerance_of(b, field)))) else far
+
+
+def tolerance_of(number: float, field: Field) -> float:
+    """Two numbers agree within the greater of their tolerances. A unit price of 0.077 is not in cents."""
+    if not (field.tightens_fractions and -1 < number < 1):
+        return field.tolerance
+    places = min(-int(Decimal(repr(number)).as_tuple().exponent), _MOST_PLACES)
+    return min(field.tolerance, float(f"5e-{places + 1}")) if places > 2 else field.tolerance
 
 
 def judge_texts(a: str, b: str, field: Field) -> Reason | None:
@@ -67,10 +73,6 @@ def plain_text(text: str, field: Field) -> str:
     if field.is_date and (midnight := _MIDNIGHT.fullmatch(text)):
         return midnight[1]
     return text
-
-
-def _places(number: Decimal) -> int:
-    return -int(number.as_tuple().exponent)
 
 
 def _jaro_winkler(a: str, b: str) -> float:

@@ -1,169 +1,118 @@
 """Pairing the items that differ, by how much they have in common.
 
-A shared value counts by how rare it is in its column. Similarity only pairs: it never makes a change trivial.
+A shared value counts by how rare it is in its column. Similarity only pairs: it excuses no change.
 """
 
-import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from rapidfuzz.distance import Indel, JaroWinkler
-from rapidfuzz.process import cdist
 
 from pytest_orcha_golden.diff.assignment import Matrix, best_pairs, blocks, nearness
 from pytest_orcha_golden.diff.classes import Field
-from pytest_orcha_golden.diff.notes import numbers_in
-from pytest_orcha_golden.diff.scalars import plain_text
-from pytest_orcha_golden.diff.table import Column, Table
+from pytest_orcha_golden.diff.evidence import Evidence
+from pytest_orcha_golden.diff.table import Table
 
-# The share of their weight that two items must have in common to pair, and to pair without seeing all rivals.
+# The share of their weight that two items must have in common to pair.
 _ENOUGH = 0.36
-_CONVINCING = 0.6
-_LABEL_WEIGHT = 2.0
-_CONFIDENCE_WEIGHT = 0.02
-_LEAST_RARITY = 0.05
+_ENOUGH_DESPITE_LABELS = 0.5
+_CONVINCING = 0.6  # enough even without a look at every rival
+_LEAST_LABEL_LIKENESS = 0.1
 _TELLING_RARITY = 0.2
-_LEAST_RELIABILITY = 0.25
-_LONGEST_TEXT = 120
+# This many shared values that hardly any other item has identify an item, however much else is wrong.
+_IDENTIFIERS = 3
+_IDENTIFYING_RARITY = 0.7
+_LEAST_ITEMS_TO_IDENTIFY = 8
+
 _MOST_CELLS = 1_000_000
 _BLOCK_ROWS = 300
-_MOST_ORDERS = 4
-
-
-class _Evidence:
-    """What one column says about which of the unpaired rows belong together."""
-
-    def __init__(self, column: Column, size: int, rows: list[int], is_label: bool) -> None:
-        self.is_label, self.is_confidence = is_label, column.field.is_confidence
-        keys = column.keys
-        if column.field.similar is not None and column.values is not None:
-            keys = [
-                plain_text(value, column.field) or None if type(value) is str else key
-                for key, value in zip(keys, column.values, strict=True)
-            ]
-        own = [keys[row] for row in rows]
-        uses = Counter(keys[:size]), Counter(keys[size:])
-        scale = math.log(max(size, len(keys) - size) + 1)
-
-        self.distinct: list[Any] = list(dict.fromkeys([None, *own]))
-        place = {key: number for number, key in enumerate(self.distinct)}
-        self.places = np.array([place[key] for key in own])
-        codes: dict[Any, int] = {}
-        self.codes = np.array([codes.setdefault(_loosely(key), len(codes)) for key in self.distinct])[
-            self.places
-        ]
-        counts = np.array([max(uses[0].get(key, 1), uses[1].get(key, 1)) for key in self.distinct])
-        self.rarity = np.maximum(1 - np.log(counts) / scale, _LEAST_RARITY)[self.places] * (self.places > 0)
-
-        # A field that the output gets wrong throughout says little against any one pair.
-        split = sum(row < size for row in rows)
-        shorter = min(size, len(keys) - size)
-        in_golden, in_output = (
-            np.bincount(side, minlength=len(codes)) for side in np.split(self.codes, [split])
-        )
-        lost = min(split, len(rows) - split) - int(np.minimum(in_golden, in_output).sum())
-        reliability = max(1 - lost / (shorter + 4), _LEAST_RELIABILITY)
-        self.weight = reliability * (
-            _CONFIDENCE_WEIGHT if self.is_confidence else _LABEL_WEIGHT if is_label else 1
-        )
-
-        self.scorer: Any = JaroWinkler.normalized_similarity if is_label else Indel.normalized_similarity
-        self.texts = [key[:_LONGEST_TEXT] if type(key) in (str, tuple) else "" for key in self.distinct]
-        # Texts built on one template are all alike, so only likeness beyond the usual counts.
-        sample = [key[:_LONGEST_TEXT] for key in dict.fromkeys(keys[: min(size, 9)]) if type(key) is str]
-        usual = sorted(self.scorer(a, b) for a, b in pairwise(sample))
-        self.usual_likeness = min(max(0.7 if is_label else 0.4, *usual[len(usual) // 2 :][:1], 0), 0.99)
-
-    def likeness(self, left: Matrix, right: Matrix) -> Matrix | None:
-        """Partial credit, from 0 to 1, for texts and lists that are not equal."""
-        if not any(self.texts):
-            return None
-        (a, a_places), (b, b_places) = (
-            np.unique(self.places[side], return_inverse=True) for side in (left, right)
-        )
-        a_texts, b_texts = [self.texts[place] for place in a], [self.texts[place] for place in b]
-        scores = cdist(a_texts, b_texts, scorer=self.scorer, dtype=np.float32)
-        scores[[not text for text in a_texts]] = 0
-        credit = np.maximum(scores - self.usual_likeness, 0) * (0.8 / (1 - self.usual_likeness))
-        return credit[a_places][:, b_places]  # type: ignore[no-any-return]
-
-
-def _loosely(key: Any) -> Any:
-    """A number that arrived as text still shows which item it belongs to."""
-    return next(iter(numbers_in(key)), key) if type(key) is str and len(key) < 15 else key
+_MOST_SORT_COLUMNS = 4
 
 
 def pair_similar(
     table: Table, size: int, left: list[int], right: list[int], field: Field, expected_rows: list[int]
 ) -> dict[int, int]:
+    """`expected_rows` says where each golden row would be had nothing moved, and settles ties."""
     rows = left + right
     names = {column.name for column in table.columns}
     label = next((f".{key}" for key in field.label_keys if f".{key}" in names), None)
-    evidence = [_Evidence(column, size, rows, column.name == label) for column in table.columns]
-    evidence = [column for column in evidence if len(column.distinct) > 1]
+    evidence = [
+        Evidence(column, size, rows, column.name == label)
+        for column in table.columns
+        if any(column.keys[row] is not None for row in rows)
+    ]
     positions = np.array([expected_rows[row] for row in left] + right)
+    scorer = _Scorer(evidence, positions, size >= _LEAST_ITEMS_TO_IDENTIFY)
 
     # From here on a row is known by its place in `rows`.
     pairs: dict[int, int] = {}
     waiting = list(range(len(rows)))
-    for order, least in _passes(evidence, positions):
-        golden_count = sum(place < len(left) for place in waiting)
-        is_last = golden_count * (len(waiting) - golden_count) <= _MOST_CELLS
-        ordered = waiting if is_last else sorted(waiting, key=order.__getitem__)
-        for a, b in blocks(ordered, len(left), len(waiting) + 1 if is_last else _BLOCK_ROWS):
-            gain = _gains(evidence, np.array(a), np.array(b), positions, _ENOUGH if is_last else least)
-            pairs |= {a[i]: b[j] for i, j in best_pairs(gain)}
-        if is_last:
+    passes = _passes(evidence, positions)
+    while (len(left) - len(pairs)) * (len(right) - len(pairs)) > _MOST_CELLS:
+        order, is_strict = next(passes, ((), False))
+        if not order:
             break
+        for a, b in blocks(sorted(waiting, key=order.__getitem__), len(left), _BLOCK_ROWS):
+            pairs |= scorer.pair(a, b, is_strict)
         paired = {*pairs, *pairs.values()}
         waiting = [place for place in waiting if place not in paired]
+    else:
+        for a, b in blocks(waiting, len(left), len(rows)):
+            pairs |= scorer.pair(a, b, is_strict=False)
     return {rows[a]: rows[b] for a, b in pairs.items()}
 
 
-def _passes(evidence: list[_Evidence], positions: Matrix) -> Iterator[tuple[Sequence[int], float]]:
+def _passes(evidence: list[Evidence], positions: Matrix) -> Iterator[tuple[Sequence[int], bool]]:
     """Too many rows for one matrix are sorted in several ways, and compared with their neighbours in each."""
-    by_position = positions.tolist()
-    telling = sorted(evidence, key=lambda column: -column.weight * column.rarity.mean())[:8]
+    telling = sorted(evidence, key=lambda column: -column.weights.mean())[: 2 * _MOST_SORT_COLUMNS]
     orders = []
-    for first in range(min(len(telling), _MOST_ORDERS)):
+    for first in range(min(len(telling), _MOST_SORT_COLUMNS)):
         codes = [column.codes for column in telling[first:] + telling[:first]]
         orders.append(np.lexsort([positions, *reversed(codes)]).argsort().tolist())
-        yield orders[-1], _CONVINCING
+        yield orders[-1], True
     for column in [column for column in telling if any(column.texts)][:1]:
         texts = np.array([str(text) for text in column.texts])
-        yield texts.argsort().argsort()[column.places].tolist(), _CONVINCING
-    for order in (*orders[:2], by_position):
-        yield order, _ENOUGH
+        yield texts.argsort().argsort()[column.places].tolist(), True
+    for order in (*orders[:2], positions.tolist()):
+        yield order, False
 
 
-def _gains(evidence: list[_Evidence], left: Matrix, right: Matrix, positions: Matrix, least: float) -> Matrix:
-    shape = len(left), len(right)
-    shared, agreeing, differing = (
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.int32),
-        np.zeros(shape, np.int32),
-    )
-    same_label = np.zeros(shape, bool)
-    total = np.zeros(len(positions), np.float32)
-    for column in evidence:
-        weights = (column.rarity * column.weight).astype(np.float32)
-        total += weights
-        equal = np.equal.outer(column.codes[left], column.codes[right])
-        likeness = column.likeness(left, right)
-        credit = equal if likeness is None else np.maximum(likeness, equal)
-        shared += credit * np.minimum.outer(weights[left], weights[right])
-        if not column.is_confidence:
-            agreeing += equal & (weights[left] > 0)[:, None]
+class _Scorer:
+    def __init__(self, evidence: list[Evidence], positions: Matrix, can_identify: bool) -> None:
+        self._evidence, self._positions, self._can_identify = evidence, positions, can_identify
+        self._weights = sum((column.weights for column in evidence), np.zeros(len(positions), np.float32))
+
+    def pair(self, left: list[int], right: list[int], is_strict: bool) -> dict[int, int]:
+        gains = self._gains(np.array(left), np.array(right), is_strict)
+        return {left[a]: right[b] for a, b in best_pairs(gains)}
+
+    def _gains(self, left: Matrix, right: Matrix, is_strict: bool) -> Matrix:
+        shape = len(left), len(right)
+        shared, agreeing, differing, identifiers = np.zeros((4, *shape), np.float32)
+        same_label, other_label = np.zeros((2, *shape), bool)
+        for column in self._evidence:
+            equal = np.equal.outer(column.codes[left], column.codes[right])
+            likeness = column.likeness(left, right)
+            credit = equal if likeness is None else np.maximum(likeness, equal)
+            weights = np.minimum.outer(column.weights[left], column.weights[right])
+            shared += credit * weights
+            if column.is_confidence:
+                continue
+            rarity = column.rarity[left][:, None]
+            agreeing += equal & (rarity > 0)
             differing += ~equal
-        if column.is_label:
-            same_label = equal & (column.rarity[left] >= _TELLING_RARITY)[:, None]
-    score = 2 * shared / (np.add.outer(total[left], total[right]) + 1e-9)
-    may_pair = score >= least
-    if least == _ENOUGH:
-        may_pair |= same_label | ((differing <= 1) & (agreeing > 0))
-    # Squares, so that one good pair outweighs two poor ones.
-    gain = score**2 + (agreeing / np.maximum(agreeing + differing, 1)) ** 2
-    return may_pair * (gain + 1e-3 * (1 + nearness(positions[left], positions[right])))  # type: ignore[no-any-return]
+            identifiers += equal & (rarity >= _IDENTIFYING_RARITY)
+            if column.is_label:
+                same_label = equal & (rarity >= _TELLING_RARITY)
+                other_label = (credit < _LEAST_LABEL_LIKENESS) & (weights > 0)
+
+        score = 2 * shared / (np.add.outer(self._weights[left], self._weights[right]) + 1e-9)
+        if is_strict:
+            may_pair = score >= _CONVINCING
+        else:
+            may_pair = score >= np.where(other_label, _ENOUGH_DESPITE_LABELS, _ENOUGH)
+            may_pair |= same_label | ((differing <= 1) & (agreeing > 0))
+            may_pair |= (identifiers >= _IDENTIFIERS) & self._can_identify
+        # Squares, so that one good pair outweighs two poor ones.
+        gain = score**2 + (agreeing / np.maximum(agreeing + differing, 1)) ** 2
+        tie_break = 1e-3 * (1 + nearness(self._positions[left], self._positions[right]))
+        return np.where(may_pair, gain + tie_break, 0)

@@ -67,6 +67,12 @@ class Table:
         rows = zip(*(column.keys for column in self.columns), strict=True)
         return list(map(numbers.setdefault, rows, count(1)))
 
+    def literal_fingerprints(self) -> list[int]:
+        """As `fingerprints`, but shared only by rows whose compared values need no tolerance to agree."""
+        numbers: dict[Hashable, int] = {}
+        values = (map(repr, column.values) for column in self.columns if column.values is not None)
+        return list(map(numbers.setdefault, zip(self.fingerprints(), *values, strict=True), count(1)))
+
     def disagreeing(self, left: Sequence[int], right: Sequence[int], agree: Agree) -> set[int]:
         return {pair for column in self.columns for pair in column.disagreeing(left, right, agree)}
 
