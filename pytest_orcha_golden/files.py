@@ -2,13 +2,16 @@
 
 import hashlib
 import os
+import re
 import stat
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from pytest_orcha_golden.errors import InputError, WriteError
 
 MAX_FILE_BYTES = 100_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -28,10 +31,10 @@ def decode_text(data: bytes, source: object) -> str:
     """Text as people save it: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
     from charset_normalizer import from_bytes
 
-    # Threshold 1 keeps the library from rejecting valid text for looking unusual.
-    best = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-    ).best()
+    # The library's own ranking goes by looks, and takes a short "Café" in UTF-8 for "CafÃ©". So no reading
+    # is dropped for its looks, and the strictest encoding that fits wins.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if best is None:
         raise InputError(f"{source} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
     return str(best)
@@ -55,13 +58,14 @@ def file_hash(path: Path) -> str:
 def write_atomically(path: Path, data: bytes | str) -> None:
     """Replace the file in one step, keeping its permissions and any link that points to it."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}-{os.urandom(4).hex()}.draft")
     content = data.encode() if isinstance(data, str) else data
     try:
         if target.exists() and not target.is_file():
             path.write_bytes(content)  # /dev/stdout and the like cannot be replaced
             return
         target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_dead_drafts(target.parent)
         with draft.open("xb") as file:
             file.write(content)
             file.flush()
@@ -84,6 +88,17 @@ def self_ignoring_folder(path: Path) -> Path:
     if not (path / ".gitignore").exists():
         write_atomically(path / ".gitignore", "*\n")
     return path
+
+
+@cache
+def _remove_dead_drafts(folder: Path) -> None:
+    """Once a folder: the drafts of processes that were killed in the middle of a write."""
+    for draft in folder.glob(".*.draft"):
+        if writer := re.search(r"\.(\d+)-[0-9a-f]{8}\.draft$", draft.name):
+            import psutil
+
+            if not psutil.pid_exists(int(writer[1])):
+                draft.unlink(missing_ok=True)
 
 
 def _unreadable(path: Path, error: OSError) -> InputError:
