@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from support.project import Project
 
 OUTER_SETTINGS = ("ORCHA_", "GITHUB_", "AWS_", "PYTEST_XDIST_", "OPENAI_")
 
@@ -14,3 +15,8 @@ def _own_environment():
                 patch.delenv(name)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield
+
+
+@pytest.fixture
+def project(pytester, tmp_path_factory):
+    return Project(pytester, tmp_path_factory.mktemp("desk"))

@@ -16,22 +16,29 @@ if TYPE_CHECKING:
     from pytest_orcha_golden.suite.model import Manifest
 
 
-def add_manifest_options(parser: argparse.ArgumentParser) -> None:
+def add_manifest_options(
+    parser: argparse.ArgumentParser, pipeline_help: str = "default: ORCHA_GOLDEN_PIPELINE, or the first"
+) -> None:
     parser.add_argument(
         "--manifest", type=Path, metavar="PATH", help="default: manifest.yaml, here or in a folder above"
     )
-    parser.add_argument("--pipeline", metavar="NAME", help="default: ORCHA_GOLDEN_PIPELINE, or the first")
+    parser.add_argument("--pipeline", metavar="NAME", help=pipeline_help)
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
 
 
-def manifest_of(args: argparse.Namespace) -> "Manifest":
+def manifest_path(args: argparse.Namespace) -> Path:
     from pytest_orcha_golden.suite.discovery import find_manifest
+
+    return Path(args.manifest or find_manifest(Path.cwd()))
+
+
+def manifest_of(args: argparse.Namespace) -> "Manifest":
     from pytest_orcha_golden.suite.manifest import load_manifest
 
-    return load_manifest(args.manifest or find_manifest(Path.cwd()))
+    return load_manifest(manifest_path(args))
 
 
 def connect(

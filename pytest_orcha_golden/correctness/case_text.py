@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pytest_orcha_golden.correctness.causes import Commands, describe_change, is_acceptable, show_value
+from pytest_orcha_golden.correctness.causes import Commands, describe_change, show_value
 from pytest_orcha_golden.diff import format_changes, format_path
 from pytest_orcha_golden.markup.terminal import plural, printable, shorten
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict, RepeatedField, Update
@@ -45,8 +45,7 @@ def _lines(record: CaseRecord, commands: Commands | None) -> Iterator[str]:
     if record.verdict is CaseVerdict.NO_GOLDEN:
         yield f"There is no {record.golden_file}. Create it with: pytest --create-golden"
     if record.material or record.trivial:
-        remarks = dict.fromkeys(record.pinned, "pinned")
-        yield format_changes(record.material, record.trivial, remarks)
+        yield format_changes(record.material, record.trivial, record.remarks)
     yield from _repeats(record)
     for known in record.known_failures:
         if known.changes:
@@ -60,7 +59,7 @@ def _lines(record: CaseRecord, commands: Commands | None) -> Iterator[str]:
         yield f"Not written: {why}"
     for tenant in record.kept_tenants:
         yield f"Kept tenant: {tenant}"
-    if record.pinned:
+    if "pinned" in record.remarks.values():
         yield "No update changes a pinned field. Fix the pipeline, or edit the golden by hand."
     if commands and not record.update:
         yield from _accept_hint(record, commands)
@@ -82,9 +81,8 @@ def _repeats(record: CaseRecord) -> Iterator[str]:
 
 
 def _accept_hint(record: CaseRecord, commands: Commands) -> Iterator[str]:
-    pinned = set(record.pinned)
-    disputed = {field.path for field in record.repeats if len(field.variants) > 1}
-    if record.verdict is CaseVerdict.NO_GOLDEN and not disputed:
+    if record.verdict is CaseVerdict.NO_GOLDEN and not record.repeats:
         yield f"Or, with no pipeline call: {commands.for_case('accept', record.id)}"
-    elif any(is_acceptable(record, c, pinned) and c.path not in disputed for c in record.material):
-        yield f"Accept {'the rest ' if pinned else ''}with: {commands.for_case('accept', record.id)}"
+    elif any(map(record.can_accept, record.material)):
+        rest = "" if all(map(record.can_accept, record.material)) else "the rest "
+        yield f"Accept {rest}with: {commands.for_case('accept', record.id)}"

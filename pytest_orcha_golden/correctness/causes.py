@@ -53,7 +53,10 @@ class Commands(Struct, frozen=True):
             found = None
         if found != manifest.path:
             options += ["--manifest", os.path.relpath(manifest.path, folder)]
-        if manifest.pipelines and pipeline != next(iter(manifest.pipelines)):
+        if manifest.pipelines and {pipeline} != {
+            next(iter(manifest.pipelines)),
+            os.environ.get("ORCHA_GOLDEN_PIPELINE") or pipeline,
+        }:
             options += ["--pipeline", pipeline]
         return cls(tuple(options))
 
@@ -74,21 +77,14 @@ def causes_of(records: Iterable[CaseRecord]) -> list[Cause]:
     """The cause that touches most cases first."""
     causes: dict[tuple[str, Reason], Cause] = {}
     for record in records:
-        pinned = set(record.pinned)
         for change in record.material:
             key = (generalize(change.path), change.reason)
             cause = causes.get(key) or causes.setdefault(key, Cause(*key, {}))
             cause.changes.setdefault(record.id, []).append(change)
-            cause.pinned |= change.path in pinned
-            cause.acceptable |= is_acceptable(record, change, pinned)
+            cause.pinned |= record.remarks.get(change.path) == "pinned"
+            cause.acceptable |= record.can_accept(change)
     _mark_overlaps(list(causes.values()))
     return sorted(causes.values(), key=lambda cause: (-len(cause.changes), -cause.count))
-
-
-def is_acceptable(record: CaseRecord, change: Change, pinned: set[tuple[str | int, ...]]) -> bool:
-    if record.group:
-        return change.reason is Reason.EXTRA_ITEM
-    return change.path not in pinned and not record.non_finite and not record.marked_xfail
 
 
 def describe_change(change: Change, width: int = 40) -> str:
@@ -100,12 +96,16 @@ def show_value(value: object) -> str:
     return "(absent)" if value is None else format_value(value)
 
 
+def _in_any_spelling(field: str) -> str:
+    return field.replace("-", "").replace("_", "").lower()
+
+
 def _mark_overlaps(causes: Sequence[Cause]) -> None:
     by_field: dict[str, list[Cause]] = {}
     for cause in causes:
-        by_field.setdefault(cause.field, []).append(cause)
+        by_field.setdefault(_in_any_spelling(cause.field), []).append(cause)
     for cause in causes:
         path = cause.example[1].path
         for length in range(len(path) + 1):
-            for outer in by_field.get(generalize(path[:length]), ()):
+            for outer in by_field.get(_in_any_spelling(generalize(path[:length])), ()):
                 outer.needs_reason |= outer is not cause and Pattern.parse(outer.field).selects(path)

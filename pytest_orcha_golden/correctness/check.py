@@ -41,7 +41,7 @@ def as_error(record: CaseRecord, failure: Failure) -> CaseRecord:
         error=failure,
         material=(),
         trivial=(),
-        pinned=(),
+        protected=(),
         known_failures=(),
         repeats=(),
     )
@@ -82,7 +82,7 @@ def check(
         status=judgement.status,
         material=tuple(map(_storable_change, judgement.material)) if non_finite else judgement.material,
         trivial=judgement.trivial,
-        pinned=judgement.pinned,
+        protected=judgement.protected,
         known_failures=judgement.known_failures,
         repeats=judgement.repeats,
         update=decision.update if decision else None,

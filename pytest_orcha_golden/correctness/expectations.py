@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_orcha_golden.correctness.fields import equivalent, golden_paths, starts_with
+from pytest_orcha_golden.correctness.fields import (
+    assignment_numbered_at,
+    equivalent,
+    golden_paths,
+    starts_with,
+)
 from pytest_orcha_golden.diff import Change, Diff, FieldPath, Json, Pattern, Reason, assignment_of, value_at
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.runs.record import KnownFailure
@@ -58,8 +63,7 @@ class Protection:
         self._holders: dict[FieldPath, str] = {}
         for key, pattern in reversed(self._patterns):
             for path in pattern.find(golden):
-                whole = assignment_of(path) if path[-1:] == ("number",) else None
-                self._keys[whole or path] = key
+                self._keys[assignment_numbered_at(path) or path] = key
                 self._holders.update((path[:length], key) for length in range(len(path)))
 
     def of(self, change: Change) -> str | None:
@@ -72,6 +76,9 @@ class Protection:
                     return self._keys[path[:length]]
             if path in self._holders and change.reason not in (Reason.EXTRA_ITEM, Reason.ORDER_CHANGED):
                 return self._holders[path]
+        # A new number would bring the rest of its assignment along.
+        if (assignment := assignment_numbered_at(change.path)) and assignment in self._holders:
+            return self._holders[assignment]
         for key, pattern in self._patterns:
             if pattern.selects_change(change) or _brings_selected_field(pattern, change):
                 return key
@@ -97,9 +104,7 @@ def _covers(pattern: Pattern, change: Change) -> bool:
 def _split(changes: Sequence[Change], chosen: list[bool]) -> tuple[tuple[Change, ...], tuple[Change, ...]]:
     """The chosen changes and the rest. The confidence of another account goes with that account's number."""
     reassigned = {
-        assignment_of(change.path)
-        for change, flag in zip(changes, chosen, strict=True)
-        if flag and change.path[-1:] == ("number",)
+        assignment_numbered_at(change.path) for change, flag in zip(changes, chosen, strict=True) if flag
     } - {None}
     sides: tuple[list[Change], list[Change]] = ([], [])
     for change, flag in zip(changes, chosen, strict=True):

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from pytest_orcha_golden.diff import Change, FieldPath, Json, Reason, Rules, compare, is_empty
+from pytest_orcha_golden.diff import (
+    Change,
+    FieldPath,
+    Json,
+    Reason,
+    Rules,
+    assignment_of,
+    compare,
+    is_empty,
+    same_key,
+)
 
 
 def starts_with(path: FieldPath, prefix: FieldPath) -> bool:
@@ -20,12 +30,20 @@ def golden_paths(change: Change) -> list[FieldPath]:
 
 def equivalent(path: FieldPath, first: Json, second: Json, rules: Rules) -> bool:
     """Whether two values for the field at `path` differ by noise at most."""
+    return not compare(nested(path, first), nested(path, second), rules).material
+
+
+def nested(path: FieldPath, value: Json) -> Json:
+    """A document that holds only this value, so that the rules for its place apply. Its lists have one item."""
     for step in reversed(path):
-        if isinstance(step, int):
-            first, second = [first], [second]
-        else:
-            first, second = {step: first}, {step: second}
-    return not compare(first, second, rules).material
+        value = [value] if isinstance(step, int) else {step: value}
+    return value
+
+
+def assignment_numbered_at(path: FieldPath) -> FieldPath | None:
+    """The account or cost centre whose number stands at this path, if one does."""
+    is_number = bool(path) and isinstance(path[-1], str) and same_key(path[-1], "number")
+    return path[:-1] if is_number and assignment_of(path) == path[:-1] else None
 
 
 def leaves(value: Json) -> Iterator[Json]:

@@ -7,8 +7,8 @@ from msgspec import Struct
 from pytest_orcha_golden.correctness.edges import sort_edges
 from pytest_orcha_golden.correctness.expectations import Protection, Sorted, require_selections, sort_changes
 from pytest_orcha_golden.correctness.repeats import occurrences, repeated_fields
-from pytest_orcha_golden.diff import Change, FieldPath, Json, compare
-from pytest_orcha_golden.runs.record import CaseVerdict, KnownFailure, RepeatedField, Status
+from pytest_orcha_golden.diff import Change, Json, compare
+from pytest_orcha_golden.runs.record import CaseVerdict, KnownFailure, Protected, RepeatedField, Status
 from pytest_orcha_golden.suite.model import Case, MatchGroup
 
 
@@ -20,7 +20,7 @@ class Judgement(Struct, frozen=True, kw_only=True):
     trivial: tuple[Change, ...] = ()
     agreed: tuple[Change, ...] = ()
     """The first output's material changes that every attempt made."""
-    pinned: tuple[FieldPath, ...] = ()
+    protected: tuple[Protected, ...] = ()
     known_failures: tuple[KnownFailure, ...] = ()
     repeats: tuple[RepeatedField, ...] = ()
 
@@ -50,7 +50,8 @@ def _worst(subject: Case | MatchGroup, golden: Json, attempts: list[tuple[Sorted
     attempts.sort(key=lambda attempt: (-len(attempt[0].material), not attempt[0].trivial))
     worst = attempts[0][0]
     material = agreed = worst.material
-    known_failures, repeats = worst.known_failures, ()
+    known_failures = worst.known_failures
+    repeats: tuple[RepeatedField, ...] = ()
     if len(attempts) > 1:
         rules = subject.rules if isinstance(subject, Case) else None
         found = occurrences([changes.material for changes, _ in attempts], rules)
@@ -58,10 +59,12 @@ def _worst(subject: Case | MatchGroup, golden: Json, attempts: list[tuple[Sorted
         agreed = tuple(o.change for o in found if len(o.attempts) == len(attempts))
         repeats = repeated_fields(found, len(attempts))
         known_failures = _still_failing([changes.known_failures for changes, _ in attempts])
-    pinned: tuple[FieldPath, ...] = ()
+    protected: tuple[Protected, ...] = ()
     if material and isinstance(subject, Case):
         protection = Protection(subject, golden)
-        pinned = tuple(change.path for change in material if protection.of(change))
+        protected = tuple(
+            Protected(path=c.path, reason=c.reason, by=key) for c in material if (key := protection.of(c))
+        )
     clean = CaseVerdict.TRIVIAL_ONLY if worst.trivial else CaseVerdict.IDENTICAL
     return Judgement(
         verdict=CaseVerdict.MATERIAL_DIFF if material else clean,
@@ -69,7 +72,7 @@ def _worst(subject: Case | MatchGroup, golden: Json, attempts: list[tuple[Sorted
         material=material,
         trivial=worst.trivial,
         agreed=agreed,
-        pinned=pinned,
+        protected=protected,
         known_failures=known_failures,
         repeats=repeats,
     )

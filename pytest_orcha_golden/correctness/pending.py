@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pytest_orcha_golden.correctness.check import as_error, check
 from pytest_orcha_golden.correctness.policy import NON_FINITE, Request
-from pytest_orcha_golden.diff import Json
+from pytest_orcha_golden.diff import Change, Json, generalize
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.runs.inputs import content_hash, document_hash
 from pytest_orcha_golden.runs.record import CaseRecord, Failure, Update
@@ -24,6 +24,7 @@ class Pending:
             name: by_id[name] for name in (*manifest.cases, *manifest.match_groups) if name in by_id
         }
         self._store = RunStore(manifest.path)
+        self._judged: dict[str, CaseRecord] = {}
 
     def current(self, case_id: str) -> CaseRecord:
         """The stored output, judged by today's golden, rules and pins."""
@@ -35,7 +36,10 @@ class Pending:
             golden = read_golden(subject.golden)
         except InputError as error:
             return as_error(record, Failure.of(error))
-        return check(record, self.manifest, subject, golden, record.outputs)
+        earlier = self._judged.get(case_id)
+        if earlier is None or content_hash(earlier.golden) != content_hash(golden):
+            self._judged[case_id] = check(record, self.manifest, subject, golden, record.outputs)
+        return self._judged[case_id]
 
     def staleness(self, case_id: str) -> str | None:
         """Why this case's stored output cannot be accepted, if it cannot."""
@@ -79,12 +83,18 @@ class Pending:
             return replace(after, update=Update(refused=(after.error.message,)))
         return after
 
-    def require(self, case_ids: Sequence[str], source: str) -> None:
-        for case_id in case_ids:
-            if self.manifest.subject(case_id) is None:
-                self.manifest.case(case_id)
-            if case_id not in self.records:
-                raise InputError(f"{source} has no result for {case_id!r}. Run it with pytest first.")
+    def reject(self, record: CaseRecord, changes: Sequence[Change]) -> None:
+        """Remember that a person found these changes wrong, for as long as this output is the latest."""
+        marks = [_mark(record, change) for change in changes]
+        self._store.note_rejections(marks)
+        self._rejected.update(marks)
+
+    def is_rejected(self, record: CaseRecord, change: Change) -> bool:
+        return bool(self._rejected) and _mark(record, change) in self._rejected
+
+    @cached_property
+    def _rejected(self) -> set[str]:
+        return self._store.rejections()
 
     @cached_property
     def _accepts(self) -> dict[str, list[tuple[str, str]]]:
@@ -99,3 +109,9 @@ class Pending:
 
     def _subject(self, case_id: str) -> Case | MatchGroup:
         return self.manifest.subject(case_id) or self.manifest.case(case_id)
+
+
+def _mark(record: CaseRecord, change: Change) -> str:
+    """Names a change without its index, which an accept may move."""
+    details = [generalize(change.path), change.reason, change.label, change.expected, change.actual]
+    return content_hash([record.id, record.produced_at, *details])

@@ -37,19 +37,19 @@ def totals_line(records: Sequence[CaseRecord], pipeline: str) -> str:
     return f"{counts or 'no cases'}; pipeline: {pipeline}{f'; {reused:,} reused' if reused else ''}"
 
 
+def listed_cases(records: Sequence[CaseRecord]) -> Sequence[CaseRecord]:
+    return records if len(records) <= LONG_RUN else [record for record in records if record.needs_attention]
+
+
+def table_row(record: CaseRecord) -> tuple[object, ...]:
+    verdict = f"error ({record.error.stage})" if record.error else record.label
+    time = "reused" if record.reused else f"{record.seconds:.1f}s"
+    return record.id, record.type or "-", verdict, len(record.material), len(record.trivial), time
+
+
 def _table(records: Sequence[CaseRecord], commands: Commands) -> Iterator[str]:
-    listed = records if len(records) <= LONG_RUN else [record for record in records if record.needs_attention]
-    rows = [
-        (
-            record.id,
-            record.type or "-",
-            f"error ({record.error.stage})" if record.error else record.label,
-            len(record.material),
-            len(record.trivial),
-            "reused" if record.reused else f"{record.seconds:.1f}s",
-        )
-        for record in listed[:_LINES_LISTED]
-    ]
+    listed = listed_cases(records)
+    rows = [table_row(record) for record in listed[:_LINES_LISTED]]
     if rows:
         yield from table(("case", "type", "verdict", "material", "trivial", "time"), rows, right=(3, 4, 5))
     if len(listed) > len(rows):

@@ -22,7 +22,7 @@ class ManifestFile(pytest.File):
             suite = golden_session(self.config).suite(self.path)
         except OrchaGoldenError as error:
             raise self.CollectError(printable(str(error))) from None
-        subjects = [*suite.manifest.cases.values(), *suite.manifest.match_groups.values()]
+        subjects = suite.manifest.subjects
         markers = _register_markers(self.config, subjects)
         shared: dict[str, Any] = {}
         for subject in subjects:
@@ -57,7 +57,7 @@ def register_markers_near(config: pytest.Config) -> None:
 
     with suppress(OrchaGoldenError):
         manifest = load_manifest(find_manifest(Path.cwd()))
-        _register_markers(config, [*manifest.cases.values(), *manifest.match_groups.values()])
+        _register_markers(config, manifest.subjects)
 
 
 def _marker_words(subject: Case | MatchGroup) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ class Golden:
     def explain(self, other: object) -> str:
         found = self._judge(other)
         record = CaseRecord(id=self.case.id, verdict=found.verdict, status=found.status)
-        details = replace(record, material=found.material, trivial=found.trivial, pinned=found.pinned)
+        details = replace(record, material=found.material, trivial=found.trivial, protected=found.protected)
         return describe_case(details, None)
 
     def _judge(self, other: object) -> Judgement:

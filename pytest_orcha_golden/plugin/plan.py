@@ -81,7 +81,7 @@ def _ingesting(
         # A mistake here is raised by the test that it belongs to.
         with suppress(OrchaGoldenError):
             suite, subject = locate(item)
-            return subject and (item, suite, subject)
+            return (item, suite, subject) if subject else None
     return None
 
 

@@ -35,10 +35,11 @@ class Recorder:
         self._kept: list[str] = []
         self._progress: Progress | None = None
         self._began = self._saved_at = time.monotonic()
+        self._cpu_began = time.process_time()
 
     def begin(self, plan: Plan) -> None:
         self._plan = plan
-        self._began = time.monotonic()
+        self._began, self._cpu_began = time.monotonic(), time.process_time()
         reporter = self._config.pluginmanager.get_plugin("terminalreporter")
         if plan.tests and reporter:
             self._progress = Progress(
@@ -90,12 +91,18 @@ class Recorder:
             failed[:] = everything
         if self._plan:
             runs = [(suite, self._run(suite)) for suite in self._suites.values()]
-            write_summary(terminalreporter, runs, self._plan, [*self._kept, *dict.fromkeys(self.problems)])
+            notes = [*self._kept, *dict.fromkeys(self.problems)]
+            write_summary(terminalreporter, runs, self._plan, notes, time.process_time() - self._cpu_began)
 
     def _add(self, nodeid: str, record: CaseRecord) -> None:
         self._records[nodeid] = record
         self._unsaved.append(nodeid)
-        if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+        # A slow pipeline's output is saved at once; a quick one's in batches, as it is cheap to lose.
+        if (
+            len(self._records) == 1
+            or record.seconds > _SAVE_SECONDS
+            or time.monotonic() - self._saved_at > _SAVE_SECONDS
+        ):
             self._save()
 
     def _save(self) -> None:

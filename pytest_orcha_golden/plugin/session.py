@@ -65,7 +65,7 @@ class GoldenSession:
         return self._suites[name]
 
     def suite_of(self, test: pytest.Item) -> Suite:
-        """The manifest that a hand-written test's marker names, else the one that the settings name, else the nearest."""
+        """The manifest that a hand-written test's marker names, else the settings', else the nearest."""
         marker = test.get_closest_marker("orcha_case")
         if marker and "manifest" in marker.kwargs:
             return self.suite(self._config.rootpath / marker.kwargs["manifest"])

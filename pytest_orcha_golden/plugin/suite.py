@@ -31,10 +31,10 @@ class Suite:
         self.store = RunStore(manifest.path)
         self._config = config
         self._run_id = run_id
-        self._remote = link and RemoteDispatcher(link, str(manifest.path))
+        self._remote = RemoteDispatcher(link, str(manifest.path)) if link else None
         self._inputs: dict[str, Inputs] = {}
         self.dispatcher = Dispatcher(
-            manifest, run_id, self.settings, self._open, self._remote and self._remote.gate
+            manifest, run_id, self.settings, self._open, self._remote.gate if self._remote else None
         )
         self.tickets: Tickets = self._remote or self.dispatcher
         self.request = self._write_request()

@@ -1,7 +1,6 @@
 """The plugin's section at the end of pytest's output."""
 
 import os
-import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,14 +15,16 @@ _UNUSED_LISTED = 10
 _WORTH_A_HINT_SECONDS = 1.0
 
 
-def write_summary(terminal: Any, runs: Sequence[tuple[Suite, Run]], plan: Plan, notes: Sequence[str]) -> None:
+def write_summary(
+    terminal: Any, runs: Sequence[tuple[Suite, Run]], plan: Plan, notes: Sequence[str], cpu_seconds: float
+) -> None:
     option = terminal.config.option
     finished = [(suite, run) for suite, run in runs if run.cases]
     lines: list[str] = []
     for suite, run in finished:
         lines += [f"{suite.manifest.path}:"] if len(finished) > 1 else []
         lines += summary_lines(run.cases, run.pipeline, suite.commands)
-        lines += _remarks(suite, run, option, inline=bool(plan.inline))
+        lines += _remarks(suite, run, option, cpu_seconds, inline=bool(plan.inline))
     lines += [f"{plural(count, 'test')} not submitted ahead: {why}" for why, count in plan.inline.items()]
     if finished:
         lines += _unused([suite for suite, _ in runs])
@@ -41,7 +42,7 @@ def write_summary(terminal: Any, runs: Sequence[tuple[Suite, Run]], plan: Plan, 
             terminal.write_line(line)
 
 
-def _remarks(suite: Suite, run: Run, option: Any, *, inline: bool) -> Iterator[str]:
+def _remarks(suite: Suite, run: Run, option: Any, cpu_seconds: float, *, inline: bool) -> Iterator[str]:
     if run.unfinished:
         yield f"The run ended before {plural(len(run.unfinished), 'case')} had a result."
     ours = run.commit or ""
@@ -61,7 +62,7 @@ def _remarks(suite: Suite, run: Run, option: Any, *, inline: bool) -> Iterator[s
         )
         yield f"No stored output was reused: {why}."
     waited = sum(record.seconds for record in run.cases)
-    mostly_waiting = waited > max(_WORTH_A_HINT_SECONDS, run.seconds / 2) and time.process_time() < waited
+    mostly_waiting = waited > max(_WORTH_A_HINT_SECONDS, run.seconds / 2) and cpu_seconds < waited / 2
     if suite.dispatcher.concurrency == 1 and len(run.cases) > 1 and mostly_waiting and not inline:
         yield (
             "This run mostly waited, on one document at a time. If the pipeline can take several at once, "

@@ -30,7 +30,7 @@ def code_fingerprint(manifest: Manifest, commit: str | None, outputs: list[Path]
     own = [manifest.path, *outputs, *(group.golden for group in manifest.match_groups.values())]
     own += [path for case in manifest.cases.values() for path in (case.pdf, case.golden)]
     aside = {name for path in own for name in (str(path), str(path).replace(root, real_root, 1))}
-    goldens = os.sep.join((real_root, GOLDEN_FOLDER, ""))
+    goldens = f"{Path(real_root, GOLDEN_FOLDER)}{os.sep}"
     changed = (
         name
         for name in _uncommitted(Path(real_root), commit)

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
-from pytest_orcha_golden.diff import Change, FieldPath, Json
+from pytest_orcha_golden.diff import Change, FieldPath, Json, Reason
 from pytest_orcha_golden.errors import PipelineError, PipelineUnavailableError, Stage, as_pipeline_error
 
 FORMAT_VERSION = 1
@@ -31,13 +32,18 @@ class CaseVerdict(StrEnum):
 
 
 Status = Literal["passed", "failed", "xfailed"]
+_REMARKS = {
+    "pinned": "pinned",
+    "known-failures": "holds a known failure",
+    "alternatives": "not among the alternatives",
+}
 
 
 class Record(Struct, frozen=True, kw_only=True, rename="kebab"):
     pass
 
 
-class Failure(Record, kw_only=True):
+class Failure(Record, frozen=True, kw_only=True):
     stage: Stage
     message: str
     whole_pipeline: bool = False
@@ -53,7 +59,7 @@ class Failure(Record, kw_only=True):
         return (PipelineUnavailableError if self.whole_pipeline else PipelineError)(self.message, self.stage)
 
 
-class KnownFailure(Record, kw_only=True):
+class KnownFailure(Record, frozen=True, kw_only=True):
     """With no changes, it is fixed."""
 
     pattern: str
@@ -61,13 +67,21 @@ class KnownFailure(Record, kw_only=True):
     changes: tuple[Change, ...]
 
 
-class Variant(Record, kw_only=True):
+class Protected(Record, frozen=True, kw_only=True):
+    """A material change that no update may write. `by` is `pinned`, `known-failures` or `alternatives`."""
+
+    path: FieldPath
+    reason: Reason
+    by: str
+
+
+class Variant(Record, frozen=True, kw_only=True):
     value: Json
     count: int
     wrong: bool
 
 
-class RepeatedField(Record, kw_only=True):
+class RepeatedField(Record, frozen=True, kw_only=True):
     """What the attempts made of a field that at least one of them got wrong."""
 
     path: FieldPath
@@ -79,7 +93,7 @@ class RepeatedField(Record, kw_only=True):
         return all(variant.wrong for variant in self.variants)
 
 
-class Update(Record, kw_only=True):
+class Update(Record, frozen=True, kw_only=True):
     """What an update or an accept did to a golden, and what it refused, with the reason."""
 
     created: bool = False
@@ -87,14 +101,14 @@ class Update(Record, kw_only=True):
     refused: tuple[str, ...] = ()
 
 
-class Inputs(Record, kw_only=True):
+class Inputs(Record, frozen=True, kw_only=True):
     """Hashes, taken before submitting. `everything` adds tenant, master data, pipeline settings and code."""
 
     document: str
     everything: str | None = None
 
 
-class CaseRecord(Record, kw_only=True):
+class CaseRecord(Record, frozen=True, kw_only=True, dict=True):
     """A case or a match group. The verdict and changes are those after any update."""
 
     id: str
@@ -109,8 +123,7 @@ class CaseRecord(Record, kw_only=True):
     golden_file: str = ""
     material: tuple[Change, ...] = ()
     trivial: tuple[Change, ...] = ()
-    pinned: tuple[FieldPath, ...] = ()
-    """The paths of the material changes that no update may write."""
+    protected: tuple[Protected, ...] = ()
     known_failures: tuple[KnownFailure, ...] = ()
     repeats: tuple[RepeatedField, ...] = ()
     error: Failure | None = None
@@ -138,11 +151,34 @@ class CaseRecord(Record, kw_only=True):
         return "xfail" if self.status == "xfailed" else str(self.verdict)
 
     @property
+    def pinned(self) -> tuple[FieldPath, ...]:
+        return tuple(entry.path for entry in self.protected)
+
+    @cached_property
+    def remarks(self) -> dict[FieldPath, str]:
+        """What to print beside each protected change."""
+        return {entry.path: _REMARKS[entry.by] for entry in self.protected}
+
+    def can_accept(self, change: Change) -> bool:
+        if self.group:
+            return change.reason is Reason.EXTRA_ITEM
+        return not (
+            self.non_finite or self.marked_xfail or (change.path, change.reason) in self._unacceptable
+        )
+
+    @cached_property
+    def _unacceptable(self) -> set[tuple[FieldPath, Reason]]:
+        disputed = {field.path for field in self.repeats if len(field.variants) > 1}
+        return {(entry.path, entry.reason) for entry in self.protected} | {
+            (change.path, change.reason) for change in self.material if change.path in disputed
+        }
+
+    @property
     def needs_attention(self) -> bool:
         return self.status != "passed" or bool(self.known_failures or self.update)
 
 
-class Shard(Record, kw_only=True):
+class Shard(Record, frozen=True, kw_only=True):
     """`selection` is a hash of all the tests that were divided."""
 
     index: int
@@ -150,7 +186,7 @@ class Shard(Record, kw_only=True):
     selection: str
 
 
-class Run(Record, kw_only=True):
+class Run(Record, frozen=True, kw_only=True):
     version: int = FORMAT_VERSION
     format: str = REPORT_MARK
     id: str
@@ -162,6 +198,8 @@ class Run(Record, kw_only=True):
     skipped: tuple[str, ...] = ()
     unfinished: tuple[str, ...] = ()
     """Selected, but the run ended first."""
+    gaps: tuple[str, ...] = ()
+    """Why a merged run is not whole, if it is not."""
     cases: tuple[CaseRecord, ...] = ()
 
 

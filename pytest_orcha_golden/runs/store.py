@@ -32,8 +32,10 @@ CREATE TABLE IF NOT EXISTS record (
     number INTEGER PRIMARY KEY, run TEXT NOT NULL, pipeline TEXT NOT NULL, case_id TEXT NOT NULL,
     label TEXT NOT NULL, inputs TEXT, produced_at REAL NOT NULL, body BLOB NOT NULL, UNIQUE (run, case_id));
 CREATE INDEX IF NOT EXISTS record_by_case ON record (pipeline, case_id);
-CREATE TABLE IF NOT EXISTS accepted (case_id TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, at REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS accepted (
+    case_id TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, at REAL NOT NULL);
 CREATE INDEX IF NOT EXISTS accepted_by_case ON accepted (case_id);
+CREATE TABLE IF NOT EXISTS rejected (mark TEXT NOT NULL, at REAL NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -88,6 +90,7 @@ class RunStore:
             ]
             db.executemany("DELETE FROM record WHERE number = ?", stale)
             db.execute("DELETE FROM accepted WHERE at < (SELECT min(produced_at) FROM record)")
+            db.execute("DELETE FROM rejected WHERE at < (SELECT min(produced_at) FROM record)")
 
     def runs(self) -> list[tuple[Run, dict[str, int]]]:
         """Newest first, without their cases, each with its count of each verdict."""
@@ -110,13 +113,13 @@ class RunStore:
         rows = self._query("SELECT body FROM record WHERE run = ? ORDER BY number", matches[0])
         return replace(headers[matches[0]], cases=tuple(decode_record(body) for (body,) in rows))
 
-    def latest(self, pipeline: str, case_id: str | None = None) -> list[CaseRecord]:
-        """Each case's newest record from this pipeline, whichever run it came from."""
+    def latest(self, pipeline: str, case_ids: Sequence[str] = ()) -> list[CaseRecord]:
+        """The newest record of these cases, or of all, from this pipeline, whichever run it came from."""
         rows = self._query(
             "SELECT body FROM record WHERE number IN (SELECT max(number) FROM record "
-            "WHERE pipeline = ?1 AND (?2 IS NULL OR case_id = ?2) GROUP BY case_id)",
+            "WHERE pipeline = ?1 AND (?2 = '[]' OR case_id IN (SELECT value FROM json_each(?2))) GROUP BY case_id)",
             pipeline,
-            case_id,
+            encode(case_ids).decode(),
         )
         return [decode_record(body) for (body,) in rows]
 
@@ -146,6 +149,13 @@ class RunStore:
             steps.setdefault(case_id, []).append((before, after))
         return steps
 
+    def note_rejections(self, marks: Sequence[str]) -> None:
+        with self._writing() as db:
+            db.executemany("INSERT INTO rejected VALUES (?, ?)", [(mark, time.time()) for mark in marks])
+
+    def rejections(self) -> set[str]:
+        return {mark for (mark,) in self._query("SELECT mark FROM rejected")}
+
     def _query(self, statement: str, *parameters: object) -> list[Any]:
         if not self.path.exists():
             return []
@@ -166,7 +176,8 @@ class RunStore:
                     yield db
         except sqlite3.Error as error:
             raise WriteError(
-                f"Cannot write {self.path}: {error}. Check permissions and free space, or delete it; it holds no golden."
+                f"Cannot write {self.path}: {error}. "
+                "Check permissions and free space, or delete it; it holds no golden."
             ) from error
 
     def _version(self, db: sqlite3.Connection) -> int:

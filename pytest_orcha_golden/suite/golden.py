@@ -27,10 +27,7 @@ def write_golden(path: Path, value: Json) -> None:
 
 def unused_goldens(manifests: list[Manifest]) -> list[Path]:
     """The JSON files in golden folders that no case or group names."""
-    subjects = [
-        s for manifest in manifests for s in (*manifest.cases.values(), *manifest.match_groups.values())
-    ]
-    used = {str(subject.golden) for subject in subjects}
+    used = {str(subject.golden) for manifest in manifests for subject in manifest.subjects}
     found = {
         f"{folder}{os.sep}{name}"
         for manifest in manifests

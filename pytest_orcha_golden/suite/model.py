@@ -92,6 +92,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
     def state_folder(self) -> Path:
         return self.root / STATE_FOLDER
 
+    @property
+    def subjects(self) -> list[Case | MatchGroup]:
+        return [*self.cases.values(), *self.match_groups.values()]
+
     def pipeline(self, name: str | None = None) -> PipelineEntry:
         """The pipeline named here, else by ORCHA_GOLDEN_PIPELINE, else the first."""
         if not self.pipelines:

@@ -14,7 +14,7 @@ class Spec(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown_fie
     pass
 
 
-class PipelineSettings(Spec, kw_only=True):
+class PipelineSettings(Spec, frozen=True, kw_only=True):
     """What every kind of pipeline takes."""
 
     kind: str
@@ -22,19 +22,19 @@ class PipelineSettings(Spec, kw_only=True):
     timeout: Annotated[Positive, Meta(description="Seconds that one document may take.")] = 300.0
 
 
-class FunctionSettings(PipelineSettings, kw_only=True):
+class FunctionSettings(PipelineSettings, frozen=True, kw_only=True):
     """A Python function that takes a document's path and returns its structured data."""
 
     call: Annotated[str, Meta(pattern=r"^[\w.]+:[\w.]+$", description='"module:function"')]
 
 
-class CommandSettings(PipelineSettings, kw_only=True):
+class CommandSettings(PipelineSettings, frozen=True, kw_only=True):
     """A program that prints a document's structured data as JSON. No shell is involved."""
 
     run: Annotated[list[str], Meta(min_length=1, description='such as [my-extractor, "{pdf}"]')]
 
 
-class OrchaSettings(PipelineSettings, kw_only=True):
+class OrchaSettings(PipelineSettings, frozen=True, kw_only=True):
     """Orcha, through its database, bucket and queues."""
 
     database: Text
@@ -49,7 +49,7 @@ class OrchaSettings(PipelineSettings, kw_only=True):
     fetch: list[str] | None = None
 
 
-class SandboxSettings(PipelineSettings, kw_only=True):
+class SandboxSettings(PipelineSettings, frozen=True, kw_only=True):
     """The embedded stand-in for Orcha."""
 
     latency: Annotated[float, Meta(ge=0, le=1e9)] = 0.0
@@ -57,7 +57,7 @@ class SandboxSettings(PipelineSettings, kw_only=True):
     faults: list[str] = []
 
 
-class PluginSettings(PipelineSettings, kw_only=True):
+class PluginSettings(PipelineSettings, frozen=True, kw_only=True):
     """A kind from another package. Its own keys arrive in `options`, with scalars as text."""
 
     options: dict[str, Any] = {}
@@ -71,7 +71,7 @@ BUILT_IN_KINDS: dict[str, type[PipelineSettings]] = {
 }
 
 
-class TenantSpec(Spec):
+class TenantSpec(Spec, frozen=True):
     """The company that receives the documents."""
 
     name: str | None = None
@@ -81,7 +81,7 @@ class TenantSpec(Spec):
     address: str | None = None
 
 
-class MasterDataSpec(Spec):
+class MasterDataSpec(Spec, frozen=True):
     """CSV, JSON or YAML files."""
 
     chart_of_accounts: str | None = None
@@ -89,12 +89,12 @@ class MasterDataSpec(Spec):
     business_partners: str | None = None
 
 
-class DefaultsSpec(Spec):
+class DefaultsSpec(Spec, frozen=True):
     tenant: TenantSpec | None = None
     master_data: MasterDataSpec | None = None
 
 
-class CaseSpec(Spec):
+class CaseSpec(Spec, frozen=True):
     """One document (`id` and `pdf`), or one case for each file that `glob` finds."""
 
     id: Text | None = None
@@ -112,13 +112,13 @@ class CaseSpec(Spec):
     alternatives: Annotated[dict[str, list[Any]], Meta(description="Any of these values passes.")] = {}
 
 
-class ExpectedEdge(Spec):
+class ExpectedEdge(Spec, frozen=True):
     a: Text
     b: Text
     min_score: Fraction = 0.0
 
 
-class MatchGroupSpec(Spec):
+class MatchGroupSpec(Spec, frozen=True):
     """Documents that are ingested into one tenant and then matched."""
 
     id: Text
@@ -129,7 +129,7 @@ class MatchGroupSpec(Spec):
     expected_edges: list[ExpectedEdge] = []
 
 
-class LlmSettings(Spec):
+class LlmSettings(Spec, frozen=True):
     """A model behind the OpenAI protocol."""
 
     base_url: str | None = None
@@ -144,7 +144,7 @@ class LlmSettings(Spec):
     timeout: Positive = 120.0
 
 
-class EvaluationSettings(Spec):
+class EvaluationSettings(Spec, frozen=True):
     truth: str | None = None
     bookings: str | None = None
     matcher: str | None = None
@@ -154,7 +154,7 @@ class EvaluationSettings(Spec):
     cost_centers_prompt: str | None = None
 
 
-class ManifestSpec(Spec):
+class ManifestSpec(Spec, frozen=True):
     """A pytest-orcha-golden suite."""
 
     pipelines: dict[str, Any] = {}
