@@ -35,7 +35,14 @@ _EXPIRED = {
     "InvalidGrantException",
     "InvalidToken",
 }
-_BUSY = {"RequestThrottled", "RequestTimeout", "SlowDown", "Throttling", "ThrottlingException"}
+_BUSY = {
+    "KmsThrottled",
+    "RequestThrottled",
+    "RequestTimeout",
+    "SlowDown",
+    "Throttling",
+    "ThrottlingException",
+}
 _NO_QUEUE = {"AWS.SimpleQueueService.NonExistentQueue", "QueueDoesNotExist"}
 
 

@@ -30,7 +30,7 @@ class Address(Struct, frozen=True):
         # What is left open here, libpq would take from PG* variables that are meant for another database.
         database = (
             f"host='{host}' hostaddr='' port={PORT} user={USER} dbname=postgres options='' "
-            "sslmode=disable gssencmode=disable channel_binding=disable target_session_attrs=any"
+            "sslmode=disable sslrootcert='' gssencmode=disable channel_binding=disable target_session_attrs=any"
         )
         return OrchaSettings(
             kind="orcha",

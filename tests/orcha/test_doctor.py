@@ -6,7 +6,7 @@ import sys
 import pytest
 from support.model_server import ModelServer, Reply
 from support.samples import MANIFEST, ROOT
-from support.services import TABLES, running_stack
+from support.services import TABLES, result_of, running_stack, submit_sample
 
 from pytest_orcha_golden.orcha.statements import load_statements
 
@@ -85,6 +85,14 @@ def test_a_wrong_replacement_is_named_with_its_line(stack, tmp_path, doctor):
     assert findings["statement delete_documents"].endswith(
         f"does not exist. Correct it at {tmp_path}/own.sql:6."
     )
+
+
+def test_the_manuals_replacement_is_used(stack, tmp_path, doctor):
+    (tmp_path / "own.sql").write_text((ROOT / "docs/orcha.md").read_text().split("```sql")[1].split("```")[0])
+    with stack.open(tmp_path, {"sql": "own.sql"}) as pipeline:
+        result_of(submit_sample(pipeline)[1])
+        assert stack.sql("SELECT uploaded_by FROM ingestion")[0]["uploaded_by"].endswith("01")
+    assert not failures(doctor())
 
 
 def test_a_read_only_pipeline_needs_neither_queues_nor_writing_statements(stack, tmp_path, doctor):

@@ -141,6 +141,7 @@ def settings_for_other_services(monkeypatch):
             "PGHOSTADDR": "127.0.0.1",
             "PGPORT": port,
             "PGSSLMODE": "require",
+            "PGSSLROOTCERT": "system",
             "AWS_PROFILE": "not-there",
         }
         for name, value in (
