@@ -164,7 +164,7 @@ def directions(old, new, printed):
 
 
 def measure(pdfs, count, seed):
-    """Outcomes by origin and field, the wrong directions in words, and how often two wrong sides gave Improved."""
+    """Outcomes by origin and field, the wrong directions, and how often one wrong value beat another."""
     outcomes, mistakes, both_wrong = defaultdict(Counter), [], Counter()
     for pdf in pdfs:
         rng = random.Random(f"{seed} {pdf.name}")
@@ -183,9 +183,8 @@ def measure(pdfs, count, seed):
                 )
                 outcomes[origin, generalize(path)][outcome] += 1
                 if outcome == "wrong":
-                    mistakes.append(
-                        f"{pdf.name}: {format_path(path)} {value_at(truth, path)!r} as {value_at(data, path)!r}"
-                    )
+                    values = f"{value_at(truth, path)!r} as {value_at(data, path)!r}"
+                    mistakes.append(f"{pdf.name}: {format_path(path)} {values}")
                 if seen[path] and (found := directions(rng.choice(seen[path]), data, printed)):
                     both_wrong[found == {Direction.BETTER}] += 1
                 seen[path].append(data)

@@ -13,9 +13,9 @@ def pick_baseline(ingestions: Sequence[Ingestion], commit: str | None) -> Ingest
     usable = [it for it in ingestions if it.data is not None]
     if commit:
         fitting = [it for it in usable if (it.commit_sha or "").lower().startswith(commit.lower())]
-        if len(_commits(fitting, None)) > 1:
+        if len(commits := _commits(fitting, None)) > 1:
             raise InputError(
-                f"--baseline {commit} fits several commits: {', '.join(_commits(fitting, None))}. Give more of it."
+                f"--baseline {commit} fits {' and '.join(commits)}. Give more of the one you mean."
             )
         if not fitting:
             raise InputError(f"No baseline: no completed ingestion is of commit {commit}. {_choices(usable)}")
@@ -23,9 +23,8 @@ def pick_baseline(ingestions: Sequence[Ingestion], commit: str | None) -> Ingest
     # Against our own earlier re-ingestion, a regression would vanish on the second try.
     if baseline := next((it for it in usable if not it.ours), None):
         return baseline
-    raise InputError(
-        f"No baseline: the document has no completed ingestion{' but re-ingestions' if usable else ''}. {_choices(usable)}"
-    )
+    own = ", other than those that regress made" if usable else ""
+    raise InputError(f"No baseline: the document has no completed ingestion{own}. {_choices(usable)}")
 
 
 def short(commit: str | None) -> str:

@@ -19,7 +19,8 @@ from pytest_orcha_golden.suite.spec import PipelineSettings
 
 _COPIES_AT_ONCE = 8
 _EXPIRED = re.compile(
-    r"ExpiredToken|aws sso login|\bsso\b.*\b(?:expired|invalid|does not exist)|\b(?:token|credentials?)\b.*\bexpired"
+    r"ExpiredToken|aws sso login|\bsso\b.*\b(?:expired|invalid|does not exist)"
+    r"|\b(?:token|credentials?)\b.*\bexpired"
     r"|\bexpired\b.*\b(?:token|credentials?)|unable to (?:locate|load|fetch) credentials",
     re.I,
 )
@@ -65,7 +66,8 @@ class Fetcher:
         if not wanted:
             where = "the source" if self._source and not selection.ids else f"pipeline {self._name!r}"
             raise InputError(
-                f"No document in {where} matches the selection. Loosen a filter, or pick another with --source."
+                f"No document in {where} matches the selection. Loosen a filter, or name the pipeline that "
+                "has the documents with --source."
             )
         if all(it.place is Place.NOWHERE for it in wanted):
             raise InputError("\n".join(str(it.error) for it in wanted))
@@ -87,7 +89,8 @@ class Fetcher:
         return [Wanted(it.id, Place.LOCAL if it.id in here else Place.SOURCE, it) for it in documents]
 
     def _by_id(self, selection: Selection) -> list[Wanted]:
-        wanted, ids = {}, selection.ids
+        wanted: dict[str, Wanted] = {}
+        ids = selection.ids
         for place, history in ((Place.LOCAL, self._history), (Place.SOURCE, self._source)):
             if history:
                 matching = _found(history, replace(selection, ids=ids, limit=None))

@@ -30,7 +30,7 @@ _PAGE_WIDTH = 1400
 _LONGEST_VALUE = 2000
 _PROMPT = """\
 The images are {pages} of a business document. Two systems read it, and they disagree on the fields below.
-A and B are in no meaningful order, and change from field to field. null says that there is no such value or item.
+A and B are in no meaningful order, and change from field to field. null says that there is no such value.
 
 For each field, write down in `reading` what the document shows there, and then set `right` to:
 - "A" or "B", if the document shows that this value is right and the other is not;

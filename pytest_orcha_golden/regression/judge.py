@@ -11,7 +11,7 @@ from pytest_orcha_golden.regression.evidence.printed import Printed
 from pytest_orcha_golden.regression.evidence.sides import Dispute
 from pytest_orcha_golden.regression.evidence.text import Text
 from pytest_orcha_golden.regression.evidence.validation import validation_evidence
-from pytest_orcha_golden.regression.verdicts import Direction, JudgedChange, direction_of
+from pytest_orcha_golden.regression.verdicts import Direction, JudgedChange, Source, direction_of
 from pytest_orcha_golden.suite.model import Case
 
 
@@ -39,10 +39,12 @@ def concluded(diff: Diff, changes: Sequence[JudgedChange]) -> tuple[JudgedChange
     """The changes, most significant first, once each validation status has followed what it checks."""
 
     def followed(judged: JudgedChange) -> JudgedChange:
-        if judged.evidence:
+        if judged.direction is not Direction.UNKNOWN or any(
+            it.source is Source.GOLDEN for it in judged.evidence
+        ):
             return judged
-        evidence = tuple(validation_evidence(Dispute.of(judged.change, diff.expected, diff.actual), changes))
-        return JudgedChange(judged.change, direction_of(evidence), evidence)
+        found = tuple(validation_evidence(Dispute.of(judged.change, diff.expected, diff.actual), changes))
+        return JudgedChange(judged.change, direction_of(found), (*judged.evidence, *found))
 
     order = list(Direction)
     return tuple(

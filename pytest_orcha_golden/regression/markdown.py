@@ -80,8 +80,9 @@ def _inspection(result: DocumentResult, inspection: Inspection) -> Iterator[str]
         yield block(inspection.error)
         return
     yield (
-        f"The evidence left this document Unclear. {code(inspection.model)} was shown {inspection.pages_sent} of "
-        f"{plural(inspection.pages, 'page')} and both values of each field, and was not told which is new."
+        f"The evidence left this document Unclear. {code(inspection.model)} was shown "
+        f"{inspection.pages_sent} of {plural(inspection.pages, 'page')} and both values of each field, "
+        "and was not told which is new."
     )
     rows = [
         (_field(judged), text(it.detail), it.direction)

@@ -27,7 +27,7 @@ from pytest_orcha_golden.suite.model import Case, Manifest
 
 
 class Regression:
-    """Each report is written as soon as its document is judged, so an interrupted run keeps what it paid for."""
+    """A report is written as soon as its document is judged, so an interrupted run keeps what it paid for."""
 
     def __init__(
         self,
@@ -101,11 +101,12 @@ class Regression:
 
     def _judged(self, result: DocumentResult, diff: Diff) -> DocumentResult:
         """A file or a golden that cannot be read costs its evidence, not the result."""
-        assert result.document
+        document = result.document
+        assert document
         content, printed, notes = None, Printed(), []
         goldens: list[tuple[Case, Json]] = []
         try:
-            content = self._history.download(result.document)
+            content = self._history.download(document)
             printed = Printed.of(content)
         except OrchaGoldenError as error:
             notes.append(f"The document's text gave no evidence. {error}")
@@ -116,7 +117,7 @@ class Regression:
         result = replace(result, changes=judge(diff, printed, goldens), notes=tuple(notes))
         if result.verdict is Verdict.UNCLEAR and content:
             self._unclear[result.id] = diff
-            result = replace(result, file=self._folder.save_file(result.document, content))
+            result = replace(result, file=self._folder.save_file(document, content))
         return result
 
     def _inspect(self, model: Model, document_id: str) -> None:

@@ -27,7 +27,7 @@ def ids_in(text: str, source: str) -> tuple[str, ...]:
     if found := _UUID.findall(text):
         return tuple(dict.fromkeys(map(str.lower, found)))
     raise InputError(
-        f"There is no document id in {source}. An id is a UUID, such as 0198c0de-7b3a-7c55-9d1e-2f6a8b4c1d90. "
+        f"There is no document id in {source}. An id is a UUID: 0198c0de-7b3a-7c55-9d1e-2f6a8b4c1d90. "
         "To select by description, use --commit, --type, --since or --supplier."
     )
 
@@ -40,7 +40,8 @@ def moment(text: str, now: datetime) -> datetime:
         return datetime.fromisoformat(text.strip()).astimezone(UTC)
     except (ValueError, OverflowError):
         raise InputError(
-            f"--since {shorten(text, 60)!r} is not a date. Write 2026-04-18, 2026-04-18T09:30, or an age: 12h, 7d, 2w."
+            f"--since {shorten(text, 60)!r} is not a date. "
+            "Write 2026-04-18, 2026-04-18T09:30, or an age: 12h, 7d, 2w."
         ) from None
 
 
@@ -71,7 +72,8 @@ def build_selection(
     )
     if selection == Selection():
         raise InputError(
-            "No documents are selected. Give document ids, or --commit, --type, --since, --supplier or --limit."
+            "No documents are selected. "
+            "Give document ids, or --commit, --type, --since, --supplier or --limit."
         )
     return selection
 

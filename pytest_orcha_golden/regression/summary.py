@@ -26,7 +26,7 @@ def selection_lines(wanted: Sequence[Wanted], pipeline: str) -> list[str]:
         (it["id"], shorten(it["filename"] or "", _NAME_WIDTH), it["type"] or "", it["where"])
         for it in _selected(wanted)
     ]
-    total = f"{plural(len(wanted), 'document')} selected for pipeline {pipeline}. Nothing was fetched or ingested."
+    total = f"{plural(len(wanted), 'document')} for pipeline {pipeline}. Nothing was fetched or ingested."
     return [*table(("document", "file name", "type", "where"), rows), "", total]
 
 
@@ -109,7 +109,9 @@ def _explanation(result: DocumentResult) -> Iterator[str]:
                 yield f"      {it.heading}: {shorten(it.detail, 160)}"
     if len(result.changes) > _CHANGES_SHOWN:
         yield f"  … and {len(result.changes) - _CHANGES_SHOWN:,} more in the report"
-    failure = result.inspection and result.inspection.error and f"Inspection: {result.inspection.error}"
-    for message in filter(None, (result.error, *result.notes, failure)):
+    messages = [result.error, *result.notes]
+    if result.inspection and result.inspection.error:
+        messages.append(f"Inspection: {result.inspection.error}")
+    for message in filter(None, messages):
         yield from (f"  {line}" for line in message.splitlines())
     yield ""

@@ -15,6 +15,8 @@ from pytest_orcha_golden.regression.evidence.printed import Printed
 from pytest_orcha_golden.regression.evidence.sides import Dispute, Side
 from pytest_orcha_golden.regression.verdicts import Evidence, Source
 
+_UNSIGNED = (Sum.LINE, Sum.RATE)
+
 
 class Arithmetic:
     def __init__(self, old: Json, new: Json, printed: Printed) -> None:
@@ -33,10 +35,10 @@ class Arithmetic:
                     continue
                 if other is None:
                     decisive = rival.value is None and self._is_printed(side.value)
-                    detail = f"{side.name}: {equation}; {rival.name}: a figure is missing"
+                    detail = f"{equation} ({side.name}); a figure is missing ({rival.name})"
                 else:
                     decisive = self._decides(name, equation, other, dispute, side, rival)
-                    detail = f"{side.name}: {equation}; {rival.name}: {other}"
+                    detail = f"{equation} ({side.name}); {other} ({rival.name})"
                 yield Evidence(Source.ARITHMETIC, side.if_right, detail, decisive and is_sound)
 
     def refutes(self, side: Side, dispute: Dispute) -> bool:
@@ -51,20 +53,23 @@ class Arithmetic:
     ) -> bool:
         if failing.outcome is not Outcome.FAILS:
             return False
-        # Where two terms changed, one may have been put right and the other broken.
         if name is Sum.LINES:
             if holding.terms[-1] != failing.terms[-1] or shape(dispute.change.path)[0] != LINES:
                 return False
+            # A single line that is given the subtotal as its amount would always add up.
+            mine, theirs = self._equations[side.name].amounts, self._equations[rival.name].amounts
+            if len(mine) == 1 and mine.total() == 1 and theirs and not mine <= theirs:
+                return False
+        # Where two terms changed, one may have been put right and the other broken.
         elif sum(a != b for a, b in zip(holding.terms, failing.terms, strict=True)) > 1:
             return False
         value, other = as_number(side.value), as_number(rival.value)
         if value is None or other is None:
             return True
+        if name in _UNSIGNED and (value < 0) != (other < 0):
+            return False
         if value == -other:
             return not self._sign_may_be_meant(other, rival)
-        # A single line that is given the subtotal as its amount would always add up.
-        if name is Sum.LINES and self._equations[side.name].amounts.total() == 1:
-            return False
         # Both the rival and what it is off by are printed: a discount or a charge, most likely.
         return not (
             self._is_printed(other) and self._is_printed(failing.gap) and failing.gap not in holding.terms

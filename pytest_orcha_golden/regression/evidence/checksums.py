@@ -18,7 +18,7 @@ _LONGEST = 100
 
 def checksum_evidence(dispute: Dispute, printed: Printed) -> Iterator[Evidence]:
     path = dispute.change.path
-    if kind_of(path) is Kind.DERIVED or shape(path)[-1] not in _CHECKS:
+    if kind_of(path) is not Kind.CODE or shape(path)[-1] not in _CHECKS:
         return
     if not all(isinstance(it.value, str) and len(it.value) < _LONGEST for it in (dispute.old, dispute.new)):
         return

@@ -65,7 +65,7 @@ class PrintedDates:
         return day in self.possible or (day.month, day.day) in self._without_year
 
     def may_imply(self, day: date) -> bool:
-        """Whether a reader could work the date out: from a payment term, or as a month's first or last day."""
+        """Whether the date could be worked out: from a payment term, or as a month's first or last day."""
         first_or_last = day.day == 1 or _date(day.year, day.month, day.day + 1) is None
         by_term = any((day - start).days in term for start in self.possible for term in self._terms)
         return first_or_last or by_term or self._has_vague_term

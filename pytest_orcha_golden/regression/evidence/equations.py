@@ -177,8 +177,7 @@ def _line(line: Json) -> Equation | None:
     factors = [Decimal(1), CENT, CENT / 10]
     if product and Decimal("0.5") <= (percent := (amount / product * 100).to_integral_value() / 100) <= 1.25:
         factors.append(percent)
-    excused = abs(product - amount) <= quantity * CENT / 2
-    excused |= any(abs(product * factor - amount) <= CENT for factor in factors)
+    excused = any(abs(product * it - amount) <= CENT + quantity * it * CENT / 2 for it in factors)
     return _compared(
         "quantity {0} × price {1} = {computed}", (quantity, price, amount), product, excused=excused
     )

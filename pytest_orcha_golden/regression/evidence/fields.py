@@ -19,13 +19,24 @@ class Kind(Enum):
 LINES = "lineitems"
 BREAKDOWNS = "taxratebreakdowns"
 
-_DERIVED = frozenset(
-    ["category", "confidence", "flags", "issues", "match", "matched", "matches", "results", "score", "status", "subtype", "type"]
-)
-_FIGURES = frozenset(["amount", "net", "quantity", "rate", "subtotal", "tax", "taxamount", "taxrate", "total", "unitprice"])
-_CODES = frozenset(["bic", "iban", "taxid", "vatid"])
-_PROSE = frozenset(["address", "city", "description", "name", "street", "title"])
-_MOST_SIGNIFICANT = ["total", "subtotal", "taxamount", "currency", "iban", "documenttype", "invoicesubtype", "invoicenumber", "invoicedate", "vatid"]
+_DERIVED = {"category", "confidence", "flags", "issues", "match", "matches", "reasoning", "results", "score"}
+_DERIVED |= {"status", "subtype", "suggestion", "type"}
+_FIGURES = {
+    "amount",
+    "net",
+    "quantity",
+    "rate",
+    "subtotal",
+    "tax",
+    "taxamount",
+    "taxrate",
+    "total",
+    "unitprice",
+}
+_CODES = {"bic", "iban", "taxid", "vatid"}
+_PROSE = {"address", "city", "description", "name", "street", "title"}
+_MOST_SIGNIFICANT = ("total", "subtotal", "taxamount", "currency", "iban")
+_IDENTIFYING = ("documenttype", "invoicesubtype", "invoicenumber", "invoicedate", "vatid")
 
 
 def shape(path: FieldPath) -> tuple[str, ...]:
@@ -48,13 +59,15 @@ def kind_of(path: FieldPath) -> Kind:
 
 
 def significance(path: FieldPath) -> int:
-    """Lower is more significant: what is paid and to whom, then lines, bookings, wording, and checks."""
+    """Lower is more significant: what is paid, what names the document, lines, bookings, words, checks."""
     steps, kind = shape(path), kind_of(path)
-    if kind is not Kind.DERIVED or len(steps) == 1:
-        if steps and steps[-1] in _MOST_SIGNIFICANT:
-            return _MOST_SIGNIFICANT.index(steps[-1]) - len(_MOST_SIGNIFICANT)
-        if kind is Kind.FIGURE or steps in ((LINES,), (LINES, "*")):
-            return 0
-    if assignment_of(path) and steps[-1] != "confidence":
-        return 1
-    return {Kind.PROSE: 3, Kind.DERIVED: 4}.get(kind, 2)
+    name = steps[-1] if steps else ""
+    is_read = kind is not Kind.DERIVED or len(steps) == 1
+    ranks = [
+        *(is_read and name == it for it in (*_MOST_SIGNIFICANT, *_IDENTIFYING)),
+        kind is Kind.FIGURE or steps in ((LINES,), (LINES, "*")),
+        bool(assignment_of(path)) and name != "confidence",
+        kind in (Kind.CODE, Kind.OTHER),
+        kind is Kind.PROSE,
+    ]
+    return [*ranks, True].index(True)

@@ -64,7 +64,7 @@ class Golden:
     """A known failure is judged like any field: it says that the golden is right and the pipeline is not."""
 
     def __init__(self, case: Case, golden: Json, old: Json, new: Json) -> None:
-        self._name = f"the golden of {case.id}"
+        self._name = f"case {case.id}"
         self._golden = golden
         self._standing = {"old": _Standing(case, golden, old), "new": _Standing(case, golden, new)}
 

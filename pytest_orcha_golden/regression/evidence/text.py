@@ -5,7 +5,8 @@ missing from the text: worked out, reworded, or part of a picture. Where that ma
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -34,6 +35,7 @@ _CURRENCIES = {
 _NEVER_ABSENT = (("invoicenumber",), ("invoicedate",), ("total",), ("issuer", "name"), ("issuer", "iban"))
 _DIRECT_DEBIT = re.compile(r"lastschrift|abgebucht|bankeinzug|mandat|direct\sdebit", re.I)
 _LONGEST = 1000
+_COMMON = 100
 
 
 class Text:
@@ -67,7 +69,9 @@ class Text:
         number, other = as_number(side.value), as_number(rival.value)
         if number is None or other is None:
             return None
-        return self._number(abs(number), abs(other), dispute, side)
+        decisive = self._number(abs(number), abs(other), dispute, side)
+        # The text does not say which sign is right, and a value that fails all its sums may be wrong too.
+        return decisive and number * other > 0 and not self._arithmetic.refutes(side, dispute)
 
     def _number(self, number: Decimal, other: Decimal, dispute: Dispute, side: Side) -> bool | None:
         numbers, path = self._printed.numbers, dispute.change.path
@@ -78,15 +82,21 @@ class Text:
         factors = [1 + sign * percent / 100 for percent in numbers.percentages for sign in (1, -1)]
         if any(abs(number * it - other) <= CENT or abs(other * it - number) <= CENT for it in factors):
             return False  # before or after a tax or a discount that the document names
-        digits, other_digits = _digits(number), _digits(other)
-        if digits.strip("0") == other_digits.strip("0") or OSA.distance(digits, other_digits) == 1:
-            return kind_of(path) is Kind.FIGURE or len(digits.strip("0")) >= 3
-        return (
-            kind_of(path) is Kind.FIGURE
-            and self._covers(side)
-            and not self._arithmetic.refutes(side, dispute)
-            and not _has_neighbour(other_digits, self._printed_digits)
-        )
+        is_figure, digits = kind_of(path) is Kind.FIGURE, _digits(number)
+        # Small whole numbers are all over a page.
+        is_common = number < _COMMON and number == number.to_integral_value()
+        if _is_slip(_digits(other), digits):
+            return (is_figure or len(digits.strip("0")) >= 3) and not (
+                is_common and self._slips_of(other) != {digits}
+            )
+        # If the rival is a misreading of some other number on the page, both sides may be wrong.
+        return is_figure and not is_common and self._covers(side) and not self._slips_of(other)
+
+    def _slips_of(self, number: Decimal) -> set[str]:
+        """The digits of the printed numbers that this one may be a misreading of."""
+        digits, (printed, by_core) = _digits(number), self._printed_digits
+        near = process.extract(digits, printed, scorer=OSA.distance, score_cutoff=1, limit=2)
+        return {found for found, _, _ in near} | by_core.get(digits.strip("0"), set())
 
     def _date(self, day: date, other: date, side: Side) -> bool | None:
         dates = self._printed.dates
@@ -94,10 +104,8 @@ class Text:
             return None
         if shape(side.paths[0]) != ("invoicedate",) and dates.may_imply(other):
             return False
-        if str(other) in _misreadings_of(day) or OSA.distance(str(day), str(other)) == 1:
-            return True
-        neighbours = [text for printed in dates.possible for text in _misreadings_of(printed)]
-        return self._covers(side) and not _has_neighbour(str(other), neighbours)
+        misread = {printed for printed in dates.possible if _is_misreading(other, printed)}
+        return misread == {day} if misread else self._covers(side)
 
     def _words(self, kind: Kind, side: Side, rival: Side) -> bool | None:
         words = self._printed.words
@@ -155,26 +163,31 @@ class Text:
         )
 
     @cached_property
-    def _printed_digits(self) -> list[str]:
-        return [_digits(number) for number in self._printed.numbers.plain if number < 10**12]
+    def _printed_digits(self) -> tuple[list[str], dict[str, set[str]]]:
+        """All of them, and the same by what is left without the zeros at the ends."""
+        printed = [_digits(number) for number in self._printed.numbers.plain if as_number(number) is not None]
+        by_core = defaultdict(set)
+        for digits in printed:
+            by_core[digits.strip("0")].add(digits)
+        return printed, by_core
+
+
+def _is_slip(digits: str, other: str) -> bool:
+    """One digit is off, two are swapped, or the decimal mark has moved."""
+    return digits.strip("0") == other.strip("0") or OSA.distance(digits, other) == 1
 
 
 def _digits(number: Decimal) -> str:
     return figure(number).replace(".", "")
 
 
-def _misreadings_of(day: date) -> tuple[str, str]:
-    """The date, and the date with day and month swapped."""
-    return str(day), f"{day.year:04}-{day.day:02}-{day.month:02}"
-
-
-def _has_neighbour(value: str, printed: Iterable[str]) -> bool:
-    """Whether the value is one slip away from something else on the page. Then both sides may be wrong."""
-    return process.extractOne(value, list(printed), scorer=OSA.distance, score_cutoff=1) is not None
+def _is_misreading(wrong: date, right: date) -> bool:
+    swapped = (wrong.year, wrong.day, wrong.month) == (right.year, right.month, right.day)
+    return swapped or OSA.distance(str(wrong), str(right)) == 1
 
 
 def _is_taken(side: Side) -> bool:
-    """Whether the side gives the same value to another party or field, as the recipient's name to the issuer."""
+    """Whether the side has this value in another field too, such as the issuer's name as the recipient's."""
     path, wanted = side.paths[0], squeeze(str(side.value))
     others = [value for key, value in side.data.items() if key != path[0]]
     others += [get_spelled(value, shape(path)[-1]) for value in others]

@@ -31,7 +31,7 @@ class PrintedWords:
 
     def shows(self, value: str) -> bool:
         """Whether each comma-separated part stands in the text, and not as a piece of a longer code."""
-        parts = [part for part in map(squeeze, re.split(r",\s|\n", value)) if part]
+        parts = _parts(value)
         return bool(parts) and all(any(self._occurrences(part)) for part in parts)
 
     def share(self, value: str) -> float:
@@ -43,7 +43,7 @@ class PrintedWords:
 
     def has_the_like_of(self, value: str) -> bool:
         """Whether the value may be a misreading of something in the text."""
-        return bool(fuzz.partial_ratio(squeeze(value), self._letters, score_cutoff=_ALIKE))
+        return any(fuzz.partial_ratio(part, self._letters, score_cutoff=_ALIKE) for part in _parts(value))
 
     def _has(self, word: str) -> bool:
         hyphenated = (
@@ -65,6 +65,10 @@ class PrintedWords:
 def squeeze(value: str) -> str:
     """Letters and digits alone."""
     return "".join(_RUN.findall(_fold(value)))
+
+
+def _parts(value: str) -> list[str]:
+    return [part for part in map(squeeze, re.split(r",\s|\n", value)) if part]
 
 
 def _fold(text: str) -> str:
