@@ -32,8 +32,10 @@ def align(golden: list[Json], output: list[Json], field: Field, agree: Agree) ->
     unsettled = _without(range(size), pairs)
     extra = _without(range(size, len(rows)), pairs.values())
 
+    has_unchecked_lists = any(column.is_nested for column in table.inexact_columns)
+    to_walk = list(range(size)) if has_unchecked_lists else unsettled
     if not unsettled and not extra:
-        return Alignment({row: other - size for row, other in pairs.items()}, [], [], [])
+        return Alignment({row: other - size for row, other in pairs.items()}, to_walk, [], [])
 
     left, right = ([row for row in side if isinstance(rows[row], dict | list)] for side in (unsettled, extra))
     if left and right:
@@ -52,7 +54,7 @@ def align(golden: list[Json], output: list[Json], field: Field, agree: Agree) ->
     if regroupings:
         gone = {index for regrouping in regroupings for index in regrouping.golden_items}
         partners = {a: b for a, b in partners.items() if a not in gone and b not in regrouped}
-    return Alignment(partners, unsettled, _without(extra, [*partners.values(), *regrouped]), regroupings)
+    return Alignment(partners, to_walk, _without(extra, [*partners.values(), *regrouped]), regroupings)
 
 
 def _without(rows: Iterable[int], taken: Iterable[int]) -> list[int]:
@@ -63,8 +65,11 @@ def _pair_agreeing(table: Table, size: int, agree: Agree) -> dict[int, int]:
     """As many pairs without a material change as there can be, keeping twins in their order."""
     prints = table.fingerprints()
     pairs, twins = _pair_by_fingerprint(prints, size)
-    left = list(pairs)
-    doubted = [left[pair] for pair in table.disagreeing(left, list(pairs.values()), agree)]
+    # Looking into nested lists takes a whole comparison. It can change the pairing only among twins.
+    twin_pairs = {row: pairs[row] for rows, _ in twins.values() for row in rows if row in pairs}
+    doubted = table.disagreeing(pairs, agree, nested=False) | table.disagreeing(
+        twin_pairs, agree, nested=True
+    )
     for row in doubted:
         del pairs[row]
     if not (disputed := twins.keys() & {prints[row] for row in doubted}):

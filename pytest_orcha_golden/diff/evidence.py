@@ -24,6 +24,7 @@ _SAMPLE_SIZE = 9
 # Each measure, with the score that unrelated texts reach by chance. Indel sees past a changed beginning.
 _INDEL = (Indel.normalized_similarity, 0.4)
 _JARO_WINKLER = (JaroWinkler.normalized_similarity, 0.7)
+_SHARED_ITEMS = (Indel.normalized_similarity, 0.0)
 
 
 class Evidence:
@@ -48,13 +49,13 @@ class Evidence:
         reliability = self._reliability(sum(row < size for row in rows), min(size, len(keys) - size))
         self.weights = (self.rarity * importance * reliability).astype(np.float32)
 
-        self.texts = [key[:_LONGEST_TEXT] if type(key) in (str, tuple) else "" for key in distinct]
-        self._most_credit = 0.8 if is_label or column.name.endswith("[]") else 0.4
+        self.texts = list(map(_as_text, distinct))
+        self._most_credit = 0.8 if is_label or column.is_nested else 0.4
+        measures = [_SHARED_ITEMS] if column.is_nested else [_INDEL, _JARO_WINKLER] if is_label else [_INDEL]
         sample = list(dict.fromkeys(keys[: size : size // _SAMPLE_SIZE + 1]))
         texts = [key[:_LONGEST_TEXT] for key in sample if type(key) is str]
         self._measures = [
-            (measure, _usual_score(measure, by_chance, texts))
-            for measure, by_chance in ((_INDEL, _JARO_WINKLER) if is_label else (_INDEL,))
+            (measure, _usual_score(measure, by_chance, texts)) for measure, by_chance in measures
         ]
 
     def likeness(self, left: Matrix, right: Matrix) -> Matrix | None:
@@ -89,6 +90,13 @@ def _keys(column: Column) -> Sequence[Any]:
         (plain_text(value, column.field) or None) if type(value) is str else key
         for key, value in zip(column.keys, column.values, strict=True)
     ]
+
+
+def _as_text(key: Any) -> Sequence[Any]:
+    """To the measures, a list is a text whose letters are its items' fingerprints."""
+    if type(key) is tuple:
+        return sorted(key)[:_LONGEST_TEXT]
+    return key[:_LONGEST_TEXT] if type(key) is str else ""
 
 
 def _loosely(key: Any) -> Any:

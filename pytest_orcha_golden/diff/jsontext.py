@@ -86,9 +86,9 @@ def format_value(value: Json) -> str:
 
 
 def _as_text(data: bytes, source: object) -> str:
-    # JSON is UTF-8 by its standard, and loading the detector would cost more than most comparisons.
+    # JSON is UTF-8 by its standard, and detecting that would cost more than most comparisons.
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode()
     except UnicodeDecodeError:
         return decode_text(data, source)
 

@@ -36,6 +36,7 @@ class Column:
     keys: Sequence[Any]  # None where the row has nothing
     values: Sequence[Json] | None = None
     all_numbers: bool = False
+    is_nested: bool = False  # the values are lists or maps
 
     def disagreeing(self, left: Sequence[int], right: Sequence[int], agree: Agree) -> list[int]:
         """Which pairs of rows, already equal in their keys, differ materially."""
@@ -56,8 +57,8 @@ class Table:
         self._add(rows, field, "")
 
     @property
-    def is_exact(self) -> bool:
-        return all(column.values is None for column in self.columns)
+    def inexact_columns(self) -> list[Column]:
+        return [column for column in self.columns if column.values is not None]
 
     def fingerprints(self) -> list[int]:
         """A number for each row, shared by the rows that may agree. It is 0 for a row with no content."""
@@ -73,8 +74,11 @@ class Table:
         values = (map(repr, column.values) for column in self.columns if column.values is not None)
         return list(map(numbers.setdefault, zip(self.fingerprints(), *values, strict=True), count(1)))
 
-    def disagreeing(self, left: Sequence[int], right: Sequence[int], agree: Agree) -> set[int]:
-        return {pair for column in self.columns for pair in column.disagreeing(left, right, agree)}
+    def disagreeing(self, pairs: dict[int, int], agree: Agree, *, nested: bool) -> set[int]:
+        """The golden rows of those pairs that differ materially in the nested columns, or in the others."""
+        left, right = list(pairs), list(pairs.values())
+        columns = [column for column in self.columns if column.is_nested == nested]
+        return {left[pair] for column in columns for pair in column.disagreeing(left, right, agree)}
 
     def _add(self, values: Sequence[Json], field: Field, name: str) -> None:
         kinds = set(map(type, values))
@@ -119,7 +123,9 @@ class Table:
                 if fingerprint:
                     found[row].append((key, fingerprint))
         if holders:
-            self.columns.append(Column(field, f"{name}.*", [tuple(parts) or None for parts in found], maps))
+            self.columns.append(
+                Column(field, f"{name}.*", [tuple(parts) or None for parts in found], maps, is_nested=True)
+            )
 
     def _add_lists(self, lists: Sequence[Sequence[Json]], field: Field, name: str) -> None:
         if field.item.skipped and not field.depends_on_index:
@@ -130,8 +136,8 @@ class Table:
         for items in lists:
             own = [found for found in islice(prints, len(items)) if found or not field.item.ignored]
             keys.append(tuple(sorted(own) if field.unordered else own) or None)
-        values = None if inner.is_exact else [items or None for items in lists]
-        self.columns.append(Column(field, f"{name}[]", keys, values))
+        values = [items or None for items in lists] if inner.inexact_columns else None
+        self.columns.append(Column(field, f"{name}[]", keys, values, is_nested=True))
 
 
 def _only(values: Sequence[Json], kinds: set[type], kind: type, filler: object) -> Sequence[Json]:
