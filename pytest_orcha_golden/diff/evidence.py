@@ -22,9 +22,9 @@ _LEAST_RELIABILITY = 0.25
 _LONGEST_TEXT = 120
 _SAMPLE_SIZE = 9
 # Each measure, with the score that unrelated texts reach by chance. Indel sees past a changed beginning.
-_INDEL = (Indel.normalized_similarity, 0.4)
-_JARO_WINKLER = (JaroWinkler.normalized_similarity, 0.7)
-_SHARED_ITEMS = (Indel.normalized_similarity, 0.0)
+_INDEL: tuple[Any, float] = (Indel.normalized_similarity, 0.4)
+_JARO_WINKLER: tuple[Any, float] = (JaroWinkler.normalized_similarity, 0.7)
+_SHARED_ITEMS: tuple[Any, float] = (Indel.normalized_similarity, 0.0)
 
 
 class Evidence:

@@ -85,10 +85,10 @@ class _Patch:
     def _map(self, a: Json, b: Json, field: Field, path: FieldPath) -> Json:
         keys = a | b
         taken = {key for key in keys if (*path, key) in self._replaced}
-        takes_deciding_key = any((spelling(key),) == field.kept[:1] for key in taken)
+        changed = {spelling(key) for key in keys if (*path, key) in self._touched}
         # A new number brings its name and confidence. And a map that loses its deciding key is
         # compared in full from then on, so what was left out has to come along too.
-        if takes_deciding_key and (field.is_assignment or field.for_maps(b) is not field):
+        if changed.intersection(field.kept[:1]) and (field.is_assignment or field.for_maps(b) is not field):
             taken |= {key for key in keys if field.children[key].ignored or field.children[key].is_confidence}
 
         followers, previous = defaultdict(list), None

@@ -75,3 +75,10 @@ def test_the_second_item_is_anchored(key, output, result, refused):
 def test_the_root_can_be_replaced():
     assert accept([1], {"a": 1}).value == {"a": 1}
     assert accept(None, 1).value == 1
+
+
+@pytest.mark.parametrize(("before", "after"), [("pass", None), (["pass"], [])])
+def test_a_check_that_loses_its_status_takes_the_rest_along(before, after):
+    golden = {"validation-results": {"math": {"status": before, "message": "ok"}}}
+    output = {"validation-results": {"math": {"status": after, "message": "not run"}}}
+    assert accept(golden, output).value == output
