@@ -11,7 +11,7 @@ from msgspec import Struct
 from pytest_orcha_golden.diff import FieldPath, Json, value_at
 from pytest_orcha_golden.diff.paths import get_spelled, last_word
 from pytest_orcha_golden.regression.evidence.fields import BREAKDOWNS, LINES, shape
-from pytest_orcha_golden.regression.evidence.numbers import CENT, as_number
+from pytest_orcha_golden.regression.evidence.numbers import CENT, as_number, figure
 
 _ZERO = Decimal(0)
 _ROUNDING = 5 * CENT  # Swiss invoices round to five cents
@@ -158,12 +158,6 @@ def amounts_of(lines: Json) -> list[Decimal]:
         for line in (lines if isinstance(lines, list) else [lines])
         if (amount := number_in(line, "amount"))
     ]
-
-
-def figure(number: Decimal) -> str:
-    """With at least two decimals."""
-    cents = number.quantize(CENT)
-    return f"{cents if cents == number else number:f}"
 
 
 def _line(line: Json) -> Equation | None:

@@ -1,7 +1,11 @@
 """The numbers in a document's text, in German, English, French and Swiss spellings."""
 
 import re
+from collections import defaultdict
 from decimal import Decimal
+from functools import cached_property
+
+from rapidfuzz.distance import OSA
 
 CENT = Decimal("0.01")
 
@@ -46,6 +50,20 @@ class PrintedNumbers:
             if _CENTS.search(match[0]):
                 self.plain |= values
 
+    def misread_as(self, number: Decimal) -> set[Decimal]:
+        """The plain numbers that give this one if a digit is off, two are swapped, or the mark has moved."""
+        digits = _digits(number)
+        candidates = {it for variant in _variants(digits) for it in self._by_variant.get(variant, ())}
+        return {it for it in candidates if _is_slip(digits, _digits(it))}
+
+    @cached_property
+    def _by_variant(self) -> dict[str, list[Decimal]]:
+        found = defaultdict(list)
+        for number in self.plain:
+            for variant in _variants(_digits(number)) if as_number(number) is not None else ():
+                found[variant].append(number)
+        return found
+
     def _add(self, values: set[Decimal], before: str, after: str, token: str) -> None:
         self.possible |= values
         touches_letter = before[-1:].isalpha() or after[:1].isalpha()
@@ -64,6 +82,25 @@ def as_number(value: object) -> Decimal | None:
         return None
     number = Decimal(repr(value)) if isinstance(value, float) else Decimal(value)
     return number if number.is_finite() and abs(number) < 10**12 else None
+
+
+def figure(number: Decimal) -> str:
+    """With at least two decimals."""
+    cents = number.quantize(CENT)
+    return f"{cents if cents == number else number:f}"
+
+
+def _digits(number: Decimal) -> str:
+    return figure(number).replace(".", "")
+
+
+def _variants(digits: str) -> set[str]:
+    """Two numbers that are one slip apart have one of these in common."""
+    return {digits, digits.strip("0"), *(digits[:at] + digits[at + 1 :] for at in range(len(digits)))}
+
+
+def _is_slip(digits: str, other: str) -> bool:
+    return digits.strip("0") == other.strip("0") or OSA.distance(digits, other) == 1
 
 
 def _readings(token: str) -> dict[str, Decimal]:

@@ -5,20 +5,17 @@ missing from the text: worked out, reworded, or part of a picture. Where that ma
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
 
-from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from pytest_orcha_golden.diff import Json, Reason, format_value, value_at
 from pytest_orcha_golden.diff.paths import get_spelled
 from pytest_orcha_golden.regression.evidence.arithmetic import Arithmetic
 from pytest_orcha_golden.regression.evidence.dates import as_date
-from pytest_orcha_golden.regression.evidence.equations import amounts_of, figure
+from pytest_orcha_golden.regression.evidence.equations import amounts_of
 from pytest_orcha_golden.regression.evidence.fields import LINES, Kind, kind_of, shape
 from pytest_orcha_golden.regression.evidence.numbers import CENT, as_number
 from pytest_orcha_golden.regression.evidence.printed import Printed
@@ -82,21 +79,15 @@ class Text:
         factors = [1 + sign * percent / 100 for percent in numbers.percentages for sign in (1, -1)]
         if any(abs(number * it - other) <= CENT or abs(other * it - number) <= CENT for it in factors):
             return False  # before or after a tax or a discount that the document names
-        is_figure, digits = kind_of(path) is Kind.FIGURE, _digits(number)
+        is_figure, misread = kind_of(path) is Kind.FIGURE, numbers.misread_as(other)
         # Small whole numbers are all over a page.
         is_common = number < _COMMON and number == number.to_integral_value()
-        if _is_slip(_digits(other), digits):
-            return (is_figure or len(digits.strip("0")) >= 3) and not (
-                is_common and self._slips_of(other) != {digits}
+        if number in misread:
+            return (is_figure or len(number.normalize().as_tuple().digits) >= 3) and (
+                not is_common or len(misread) == 1
             )
         # If the rival is a misreading of some other number on the page, both sides may be wrong.
-        return is_figure and not is_common and self._covers(side) and not self._slips_of(other)
-
-    def _slips_of(self, number: Decimal) -> set[str]:
-        """The digits of the printed numbers that this one may be a misreading of."""
-        digits, (printed, by_core) = _digits(number), self._printed_digits
-        near = process.extract(digits, printed, scorer=OSA.distance, score_cutoff=1, limit=2)
-        return {found for found, _, _ in near} | by_core.get(digits.strip("0"), set())
+        return is_figure and not is_common and not misread and self._covers(side)
 
     def _date(self, day: date, other: date, side: Side) -> bool | None:
         dates = self._printed.dates
@@ -112,7 +103,9 @@ class Text:
         if not all(type(it.value) in (str, int) and len(str(it.value)) < _LONGEST for it in (side, rival)):
             return None
         text, other = str(side.value), str(rival.value)
-        if not words.shows(text) or (share := words.share(other)) == 1:
+        is_address = shape(side.paths[0])[-1].endswith("address")
+        is_shown = words.shows(text) if kind is Kind.CODE else words.shows_prose(text, in_parts=is_address)
+        if not is_shown or (share := words.share(other)) == 1:
             return None
         length = len(squeeze(text))
         if OSA.distance(squeeze(text), squeeze(other)) <= min(2, length // 3):
@@ -161,24 +154,6 @@ class Text:
             for name, value in (neighbours.items() if isinstance(neighbours, dict) else ())
             if name != key and isinstance(value, str) and kind_of((name,)) in (Kind.CODE, Kind.PROSE)
         )
-
-    @cached_property
-    def _printed_digits(self) -> tuple[list[str], dict[str, set[str]]]:
-        """All of them, and the same by what is left without the zeros at the ends."""
-        printed = [_digits(number) for number in self._printed.numbers.plain if as_number(number) is not None]
-        by_core = defaultdict(set)
-        for digits in printed:
-            by_core[digits.strip("0")].add(digits)
-        return printed, by_core
-
-
-def _is_slip(digits: str, other: str) -> bool:
-    """One digit is off, two are swapped, or the decimal mark has moved."""
-    return digits.strip("0") == other.strip("0") or OSA.distance(digits, other) == 1
-
-
-def _digits(number: Decimal) -> str:
-    return figure(number).replace(".", "")
 
 
 def _is_misreading(wrong: date, right: date) -> bool:

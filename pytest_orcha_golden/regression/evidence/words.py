@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
-_ALIKE = 80
+_ALIKE = 75
+# In a longer text something is like any value, and looking for it for every change would take minutes.
+_LONG_TEXT = 50_000
+_SORTED_BY = 32
 _RUN = re.compile(r"[^\W\d_]+|\d+")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _SPELLED_UMLAUT = re.compile(r"(?<=[aou])e")
@@ -28,11 +32,17 @@ class PrintedWords:
             self._starts[offset] = not _JOINED_BEFORE.search(text, max(0, run.start() - 2), run.start())
             offset += len(run[0])
             self._ends[offset] = not _JOINED_AFTER.match(text, run.end())
+        self._index = sorted(self._starts, key=self._beginning)
 
     def shows(self, value: str) -> bool:
-        """Whether each comma-separated part stands in the text, and not as a piece of a longer code."""
-        parts = _parts(value)
-        return bool(parts) and all(any(self._occurrences(part)) for part in parts)
+        """Whether the value stands in the text, however it is spaced, and not as a piece of a longer code."""
+        return bool(letters := squeeze(value)) and any(self._occurrences(letters))
+
+    def shows_prose(self, value: str, *, in_parts: bool) -> bool:
+        """Here spaces count: Weg 1 23 is not Weg 12 3. An address stands in parts, a line for each."""
+        parts = _parts(value) if in_parts else [squeeze(value)]
+        is_whole = bool(parts) and all(part and any(self._occurrences(part)) for part in parts)
+        return is_whole and all(map(self._has, _RUN.findall(_fold(value))))
 
     def share(self, value: str) -> float:
         """How much of the value may be in the text, from 0 to 1. A table cell's words can lie far apart."""
@@ -43,7 +53,9 @@ class PrintedWords:
 
     def has_the_like_of(self, value: str) -> bool:
         """Whether the value may be a misreading of something in the text."""
-        return any(fuzz.partial_ratio(part, self._letters, score_cutoff=_ALIKE) for part in _parts(value))
+        return len(self._letters) > _LONG_TEXT or any(
+            fuzz.partial_ratio(part, self._letters, score_cutoff=_ALIKE) for part in _parts(value)
+        )
 
     def _has(self, word: str) -> bool:
         hyphenated = (
@@ -54,12 +66,16 @@ class PrintedWords:
 
     def _occurrences(self, letters: str) -> Iterator[bool]:
         """For each place where the letters make up whole words: whether they stand apart there."""
-        start = self._letters.find(letters)
-        while start >= 0:
-            end = start + len(letters)
-            if start in self._starts and end in self._ends:
+        beginning = letters[:_SORTED_BY]
+        for position in range(bisect_left(self._index, beginning, key=self._beginning), len(self._index)):
+            start = self._index[position]
+            if not self._letters.startswith(beginning, start):
+                return
+            if (end := start + len(letters)) in self._ends and self._letters.startswith(letters, start):
                 yield self._starts[start] and self._ends[end]
-            start = self._letters.find(letters, start + 1)
+
+    def _beginning(self, start: int) -> str:
+        return self._letters[start : start + _SORTED_BY]
 
 
 def squeeze(value: str) -> str:

@@ -55,7 +55,6 @@ def test_a_date_is_not_found_inside_another():
     [
         ("NORDLICHT MUELLER GMBH", True),
         ("DE89370400440532013000", True),
-        ("20457 Hamburg, Hafenweg 12", True),
         ("2026-0417", False),
         ("RE-2026", False),
         ("DE13669597", False),
@@ -65,6 +64,13 @@ def test_a_date_is_not_found_inside_another():
 )
 def test_words_stand_whole(value, shown):
     assert Printed([TEXT]).words.shows(value) is shown
+
+
+def test_only_an_address_may_stand_in_parts_and_numbers_are_not_glued():
+    words = Printed([TEXT]).words
+    assert words.shows_prose("20457 Hamburg, Hafenweg 12", in_parts=True)
+    assert not words.shows_prose("Toner schwarz, Porto", in_parts=False)
+    assert not words.shows_prose("Hafenweg 12, 1220457 Hamburg", in_parts=True)
 
 
 def test_a_cell_that_wraps_or_is_hyphenated_may_be_in_the_text():
