@@ -89,7 +89,8 @@ class _Patch:
         # A new number brings its name and confidence. And a map that loses its deciding key is
         # compared in full from then on, so what was left out has to come along too.
         if changed.intersection(field.kept[:1]) and (field.is_assignment or field.for_maps(b) is not field):
-            taken |= {key for key in keys if field.children[key].ignored or field.children[key].is_confidence}
+            others = ((key, field.children[key]) for key in keys if spelling(key) not in changed)
+            taken |= {key for key, child in others if child.ignored or child.is_confidence}
 
         followers, previous = defaultdict(list), None
         for key in b:

@@ -82,3 +82,11 @@ def test_a_check_that_loses_its_status_takes_the_rest_along(before, after):
     golden = {"validation-results": {"math": {"status": before, "message": "ok"}}}
     output = {"validation-results": {"math": {"status": after, "message": "not run"}}}
     assert accept(golden, output).value == output
+
+
+def test_a_field_that_a_pattern_revives_is_accepted_as_its_own_change():
+    rules = {"fields": {"**.suggestion.code": "exact"}}
+    golden = {"cost-center": {"number": "1", "suggestion": {"code": 1}}}
+    output = {"cost-center": {"number": "2", "suggestion": {"code": 2}}}
+    changes = compare(golden, output, rules).material
+    assert apply_changes(golden, output, changes, rules) == (output, changes, ())
