@@ -93,7 +93,7 @@ def describe_change(change: Change, width: int = 40) -> str:
 
 
 def show_value(value: object) -> str:
-    return "(absent)" if value is None else format_value(value)
+    return "(none)" if value is None else format_value(value)
 
 
 def _in_any_spelling(field: str) -> str:

@@ -1,5 +1,6 @@
 """The summary that ends a run, and that `show` prints."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pytest_orcha_golden.correctness.case_text import describe_repeat, describe_update
@@ -8,6 +9,7 @@ from pytest_orcha_golden.markup.terminal import plural, shorten, table
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict, count_labels
 
 LONG_RUN = 25
+_SENTENCE_END = re.compile(r"\. |\n")
 _CAUSES_LISTED = 8
 _LINES_LISTED = 40
 
@@ -83,7 +85,7 @@ def _errors(records: Sequence[CaseRecord]) -> list[str]:
     cases_by_error: dict[str, int] = {}
     for record in records:
         if record.error:
-            first_line = f"{record.error.stage}: {record.error.message.partition(chr(10))[0]}"
+            first_line = f"{record.error.stage}: {_SENTENCE_END.split(record.error.message)[0]}"
             cases_by_error[first_line] = cases_by_error.get(first_line, 0) + 1
     return [f"{count:,} cases, {shorten(text, 100)}" for text, count in cases_by_error.items() if count > 1]
 

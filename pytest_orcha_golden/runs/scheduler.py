@@ -63,6 +63,7 @@ class Scheduler:
         self._waiting: deque[tuple[Callable[[], Job[Any]], Future[Finished[Any]]]] = deque()
         self._in_flight: list[_Slot] = []
         self._threads = 0
+        self._unfinished = 0
         self._closed = False
         self.abandoned = False
 
@@ -78,7 +79,8 @@ class Scheduler:
                 future.set_result(Finished(None, Interrupted(), 0.0))
                 return future
             (self._waiting.appendleft if urgent else self._waiting.append)((start, future))
-            if self._threads < min(self.concurrency, len(self._waiting) + len(self._in_flight) + 1):
+            self._unfinished += 1
+            if self._threads < min(self.concurrency, self._unfinished):
                 self._threads += 1
                 threading.Thread(target=self._serve, name="orcha-golden-slot", daemon=True).start()
             self._lock.notify()
@@ -104,8 +106,11 @@ class Scheduler:
                 if self._closed:
                     return
                 start, future = self._waiting.popleft()
-            if future.set_running_or_notify_cancel():
-                future.set_result(self._attempt(start))
+            finished = self._attempt(start) if future.set_running_or_notify_cancel() else None
+            with self._lock:
+                self._unfinished -= 1
+            if finished:
+                future.set_result(finished)
 
     def _attempt(self, start: Callable[[], Job[Result]]) -> Finished[Result]:
         slot, stage, began = _Slot(), Stage.SUBMIT, time.monotonic()

@@ -49,9 +49,12 @@ def llm_settings(path: Path, node: Node | None) -> LlmSettings:
     settings = reader.read(reader.expand(node), LlmSettings, "llm") if node else None
     problems.raise_any()
     settings = settings or LlmSettings()
+    base_url = os.environ.get("ORCHA_LLM_BASE_URL") or settings.base_url
     return replace(
         settings,
-        base_url=os.environ.get("ORCHA_LLM_BASE_URL") or settings.base_url,
+        base_url=base_url,
+        # The manifest's key is for the manifest's server alone.
+        api_key_env=settings.api_key_env if settings.base_url in (None, base_url) else None,
         model=os.environ.get("ORCHA_LLM_MODEL") or settings.model,
     )
 

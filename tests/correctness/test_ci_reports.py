@@ -22,7 +22,7 @@ def test_shards_are_disjoint_cover_the_suite_and_merge(project):
     partial = project.cli("report", "shards/1.json", "shards/2.json", "--markdown", "partial.md")
     assert partial.status == 2 and "Missing: shard 3/3" in partial.err
     assert "shard 3/3" in (project.root / "partial.md").read_text()
-    project.pytest("--golden-shard", "3/3", "-k", "not e", "--golden-json", "shards/3.json")
+    project.pytest("--golden-shard", "3/3", "-k", "not d", "--golden-json", "shards/3.json")
     assert "did not divide the same tests" in project.cli("report", "shards").err
 
 

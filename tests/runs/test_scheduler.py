@@ -1,5 +1,7 @@
 """What a timeout counts, on a clock that the test moves."""
 
+import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -62,6 +64,17 @@ def test_later_jobs_do_not_keep_a_stuck_one_alive(clock):
     jobs.run(lambda: quick).result(30)
     clock.now = 11
     assert waiting.result(30).error.stage == "timeout"
+    jobs.close()
+
+
+def test_every_slot_is_used_while_jobs_wait_at_the_gate():
+    gate = threading.Semaphore(0)
+    jobs = scheduler.Scheduler(20, 600, gate=gate)
+    for _ in range(20):
+        jobs.run(Job)
+        time.sleep(0.002)
+    gate.release(20)
+    assert wait_until(lambda: jobs.in_flight == 20, 10)
     jobs.close()
 
 

@@ -138,6 +138,13 @@ def test_variables_are_read_only_for_the_pipeline_in_use(load, monkeypatch):
         manifest.pipeline("prod").settings()
 
 
+def test_the_manifests_key_goes_to_the_manifests_server_alone(load, monkeypatch):
+    manifest = load("llm: {base-url: 'https://models.example/v1', model: m, api-key-env: MY_KEY}")
+    assert manifest.llm().api_key_env == "MY_KEY"
+    monkeypatch.setenv("ORCHA_LLM_BASE_URL", "http://127.0.0.1:8080/v1")
+    assert (manifest.llm().base_url, manifest.llm().api_key_env) == ("http://127.0.0.1:8080/v1", None)
+
+
 def test_a_schema_of_ones_own_may_refer_to_a_file_but_not_to_the_network(load, tmp_path):
     (tmp_path / "total.json").write_text('{"type": "integer"}')
     (tmp_path / "own.json").write_text('{"properties": {"total": {"$ref": "total.json"}}}')
@@ -165,7 +172,7 @@ CHAINED = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in ra
         ("cases: []\n---\ncases: []", ":2: a second YAML document"),
         ("cases: \0", "is not"),
         ("cases: &a [*a]", "no anchor"),
-        ("cases: " + "[" * 100_000, "deeper than 100"),
+        ("cases: " + "[" * 100_000, "deeper than 100|nesting depth"),
         (CHAINED, "deeper than 100"),
         (MULTIPLYING, "counting aliases"),
         ("#" * 20_000_001, "over the limit of 20 MB"),

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from io import BytesIO, TextIOWrapper
 from typing import NamedTuple
 
@@ -142,12 +142,17 @@ class Project:
             return self.pytester.runpytest_subprocess(*arguments, timeout=120)
         return self.pytester.runpytest_inprocess(*arguments)
 
+    @contextmanager
     def spawn(self, *arguments):
         self.save()
         command = [sys.executable, "-m", "pytest", *arguments]
-        return subprocess.Popen(
+        with subprocess.Popen(
             command, cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
+        ) as run:
+            try:
+                yield run
+            finally:
+                run.kill()
 
     def cli(self, *arguments):
         self.save()

@@ -1,0 +1,1 @@
+"""Speed and verdict quality, each figure beside its peer in the same run."""

@@ -1,0 +1,88 @@
+"""Timing whole processes, and making the suites that they run."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+PYTEST = (sys.executable, "-m", "pytest", "-q")
+COMMAND = (str(Path(sys.executable).with_name("orcha-golden")),)
+
+APP = """
+import json, time
+
+def extract(path):
+    time.sleep({seconds})
+    return json.loads(path.read_bytes())
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def timed(command: Sequence[str], folder: Path, *, repeats: int = 1, statuses: Sequence[int] = (0,)) -> Cost:
+    """The quickest of the repeats. A command that did not do its job is no measurement."""
+    costs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryFile() as output:
+            began = time.perf_counter()
+            child = subprocess.Popen(
+                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            )
+            _, status, usage = os.wait4(child.pid, 0)
+            costs.append(Cost(time.perf_counter() - began, usage.ru_maxrss / 1024))
+            child.returncode = os.waitstatus_to_exitcode(status)
+            if child.returncode not in statuses:
+                output.seek(max(0, output.seek(0, os.SEEK_END) - 3000))
+                sys.exit(
+                    f"{' '.join(command)} gave {child.returncode}:\n{output.read().decode(errors='replace')}"
+                )
+    return min(costs)
+
+
+def write_suite(
+    folder: Path,
+    cases: int,
+    documents: Callable[[int], tuple[object, object]],
+    *,
+    seconds: float = 0,
+    concurrency: int = 1,
+) -> Path:
+    """Cases whose "document" holds the output that a function returns after `seconds`."""
+    for name in ("documents", "golden"):
+        (folder / name).mkdir(parents=True)
+    pipeline = f'{{kind: function, call: "app:extract", concurrency: {concurrency}}}'
+    manifest = [f"pipelines:\n  app: {pipeline}\ncases:\n"]
+    for number in range(cases):
+        golden, output = documents(number)
+        (folder / f"golden/case-{number}.json").write_text(json.dumps(golden, indent=2))
+        (folder / f"documents/{number}.json").write_text(json.dumps(output))
+        manifest.append(f"  - id: case-{number}\n    pdf: documents/{number}.json\n    type: invoice\n")
+    (folder / "manifest.yaml").write_text("".join(manifest))
+    (folder / "app.py").write_text(APP.format(seconds=seconds))
+    (folder / "pytest.ini").write_text("[pytest]\ntestpaths = manifest.yaml\n")
+    identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org", "-c", "gc.auto=0")
+    for arguments in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "suite")):
+        subprocess.run(["git", *arguments], cwd=folder, check=True)
+    return folder
+
+
+def small_invoice(number: int) -> dict[str, object]:
+    account = {"number": "6815", "confidence": 0.9, "reasoning": "Büromaterial"}
+    lines = [
+        {"description": name, "quantity": 2, "amount": number + price, "debit-account": account}
+        for name, price in (("Toner", 80.0), ("Papier", 24.5), ("Porto", 4.9))
+    ]
+    return {
+        "invoice-number": f"RE-{number}",
+        "issuer": {"name": "Müller GmbH"},
+        "total": 1.0,
+        "line-items": lines,
+    }
