@@ -64,10 +64,12 @@ class Lease:
 
     def release(self, keep: bool) -> str | None:
         """Drop the tenant, or keep it and give its id."""
+        if self._tenancy is None:
+            return None
         with self._lock:
             tenant, self._created = self._created, None
             self._error = PipelineError("The tenant is gone: its test has ended.", Stage.SETUP)
-        if self._tenancy is None or tenant is None:
+        if tenant is None:
             return None
         (self._tenancy.keep_tenant if keep else self._tenancy.drop_tenant)(tenant)
         return tenant.id if keep else None
