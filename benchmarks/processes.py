@@ -4,14 +4,22 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 PYTEST = (sys.executable, "-m", "pytest", "-q")
 COMMAND = (str(Path(sys.executable).with_name("orcha-golden")),)
+
+# As in a user's install, bytecode is cached.
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+# A child's peak memory starts at its parent's size, so a small process stands between.
+_LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+sys.stderr.write(f"\\n{os.waitstatus_to_exitcode(status)} {time.perf_counter() - began} {usage.ru_maxrss}")
+"""
 
 APP = """
 import json, time
@@ -31,19 +39,15 @@ def timed(command: Sequence[str], folder: Path, *, repeats: int = 1, statuses: S
     """The quickest of the repeats. A command that did not do its job is no measurement."""
     costs = []
     for _ in range(repeats):
-        with tempfile.TemporaryFile() as output:
-            began = time.perf_counter()
-            child = subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            costs.append(Cost(time.perf_counter() - began, usage.ru_maxrss / 1024))
-            child.returncode = os.waitstatus_to_exitcode(status)
-            if child.returncode not in statuses:
-                output.seek(max(0, output.seek(0, os.SEEK_END) - 3000))
-                sys.exit(
-                    f"{' '.join(command)} gave {child.returncode}:\n{output.read().decode(errors='replace')}"
-                )
+        launcher = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+        done = subprocess.run(
+            launcher, cwd=folder, env=_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        errors, _, figures = done.stderr.decode().rpartition("\n")
+        status, seconds, kilobytes = map(float, figures.split())
+        if status not in statuses or "Traceback" in errors:
+            sys.exit(f"{' '.join(command)} gave {status:g}:\n{done.stdout.decode()[-3000:]}{errors}")
+        costs.append(Cost(seconds, kilobytes / 1024))
     return min(costs)
 
 

@@ -32,8 +32,15 @@ def decode_text(data: bytes, source: object) -> str:
     from charset_normalizer import from_bytes
 
     # The library's own ranking goes by looks, and takes a short "Café" in UTF-8 for "CafÃ©". So no reading
-    # is dropped for its looks, and the strictest encoding that fits wins.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    # is dropped for its looks, and the strictest encoding that fits wins. Looks are therefore hardly sampled.
+    readings = from_bytes(
+        data,
+        cp_isolation=_ENCODINGS,
+        threshold=float("inf"),
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=16,
+    )
     best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if best is None:
         raise InputError(f"{source} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")

@@ -56,7 +56,7 @@ def parse_json(data: bytes | str, source: object) -> Json:
     """`source` names the data in messages. NaN and Infinity are read as floats."""
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{source} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB. Make it smaller.")
-    text = (data if isinstance(data, str) else _as_text(data, source)).removeprefix("\ufeff")
+    text = (data if isinstance(data, str) else decode_text(data, source)).removeprefix("\ufeff")
     try:
         value = _decode(text)
     except json.JSONDecodeError as error:
@@ -83,14 +83,6 @@ def dump_json(value: Json) -> str:
 def format_value(value: Json) -> str:
     """One line of JSON in which every character can be seen."""
     return visible(_one_line(value))
-
-
-def _as_text(data: bytes, source: object) -> str:
-    # JSON is UTF-8 by its standard, and detecting that would cost more than most comparisons.
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return decode_text(data, source)
 
 
 def _syntax_problem(text: str, error: json.JSONDecodeError, source: object) -> str:

@@ -30,7 +30,8 @@ class Diff:
     def verdict(self) -> Verdict:
         if self.material:
             return Verdict.MATERIAL_DIFF
-        return Verdict.TRIVIAL_ONLY if self.trivial else Verdict.IDENTICAL
+        seen = any(change.reason is not Reason.IGNORED_KEY for change in self._walked.harmless)
+        return Verdict.TRIVIAL_ONLY if seen or self.trivial else Verdict.IDENTICAL
 
     @cached_property
     def trivial(self) -> tuple[Change, ...]:

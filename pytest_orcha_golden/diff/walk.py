@@ -16,6 +16,8 @@ _NUMBERS = (int, float)
 _CONTAINERS = (dict, list)
 # In a shorter list, putting off the harmless changes would cost more than it saves.
 _LONG_LIST = 32
+# Noise in the first few items settles the verdict with no need to look at the rest.
+_SAMPLE = 4
 
 
 class Alignments:
@@ -98,7 +100,7 @@ class Walk:
         regroupings = {index: it for it in alignment.regroupings for index in it.golden_items}
         is_brief = not self._thorough and len(a) >= _LONG_LIST and not field.depends_on_index
         self.is_complete &= not is_brief
-        for index in alignment.unsettled if is_brief else range(len(a)):
+        for index in sorted({*range(_SAMPLE), *alignment.unsettled}) if is_brief else range(len(a)):
             item, here, own_label = a[index], (*path, index), field.label(a[index]) or label
             if (other := alignment.partners.get(index)) is not None:
                 self.visit(item, b[other], field.item_at(index), here, (*there, other), own_label)
