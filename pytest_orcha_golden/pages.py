@@ -54,6 +54,20 @@ def page_rows(content: bytes) -> list[list[Row]]:
         return [arrange(_words(page)) for page in pdf]
 
 
+def has_hidden_text(content: bytes) -> bool:
+    """Scanners lay what they have recognised over the picture, in letters that are not drawn."""
+    if not _is_pdf(content):
+        return False
+    with _open_pdf(content) as pdf:
+        from pypdfium2 import raw
+
+        return any(
+            raw.FPDFTextObj_GetTextRenderMode(piece.raw) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+            for page in pdf
+            for piece in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT])
+        )
+
+
 def page_images(content: bytes, *, width: int, limit: int) -> list[bytes]:
     """The first `limit` pages as JPEG, `width` pixels wide. An image file is never enlarged."""
     return [_jpeg(page_picture(content, index, width)) for index in range(min(limit, page_count(content)))]

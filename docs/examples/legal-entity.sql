@@ -53,6 +53,7 @@ FROM document d
 LEFT JOIN LATERAL (
     SELECT i.commit_sha, i.created_at, i.structured_data FROM ingestion i
     WHERE i.document_id = d.id AND i.status = 'completed' AND right(i.id::text, length(%(mark)s)) <> %(mark)s
+      AND i.id::text <> ALL(%(awaited_ids)s::text[])
     ORDER BY i.created_at DESC, i.id LIMIT 1
 ) latest ON true
 WHERE (d.id = ANY(%(document_ids)s::uuid[]) OR %(document_ids)s::uuid[] IS NULL AND latest.created_at IS NOT NULL)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kept", action="store_true", help="also remove the tenants that --golden-keep kept")
-    parser.add_argument("--fetched", action="store_true", help="also remove what `regress --source` copied")
+    parser.add_argument("--fetched", action="store_true", help="also remove what `regress` copied or fetched")
     parser.add_argument("--dry-run", action="store_true", help="only say what would be removed")
     shared.add_manifest_options(parser)
     shared.add_json_option(parser)

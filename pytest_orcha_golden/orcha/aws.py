@@ -18,10 +18,13 @@ from pytest_orcha_golden.orcha.ids import new_id
 from pytest_orcha_golden.orcha.waiting import Outage, Patience
 from pytest_orcha_golden.suite.spec import OrchaSettings
 
+FOLDER = "documents/"
+
 _KEYS_PER_DELETE = 1000
 _CONNECTIONS = 16
 _DUMMY_KEY = "test"
 _KEYS_IN_FILES = ("shared-credentials-file", "config-file")
+_KEYS_OF_THE_MACHINE = ("container-role", "iam-role")
 _NO_SIGN_IN = (
     exceptions.SSOError,
     exceptions.TokenRetrievalError,
@@ -66,7 +69,7 @@ class Aws:
 
     def check_bucket(self) -> str:
         try:
-            self._on_bucket(self.s3.list_objects_v2, Prefix="documents/", MaxKeys=1)
+            self.any_file(FOLDER)
         except Refused as error:
             # The keys are good and the bucket is there; nothing else here lists it.
             if error.code != "AccessDenied":
@@ -97,6 +100,9 @@ class Aws:
                 raise
             return False
         return True
+
+    def any_file(self, prefix: str) -> bool:
+        return bool(self._on_bucket(self.s3.list_objects_v2, Prefix=prefix, MaxKeys=1).get("Contents"))
 
     def delete(self, keys: Sequence[str]) -> None:
         failures = []
@@ -211,7 +217,7 @@ def _clients(settings: OrchaSettings) -> tuple[Any, Any]:
             Config(proxies={}, defaults_mode="legacy", use_fips_endpoint=False, use_dualstack_endpoint=False)
         )
     else:
-        session = boto3.Session(profile_name=settings.profile)
+        session = _usual_session(settings)
     s3, sqs = (
         session.client(service, endpoint_url=settings.endpoint, region_name=region, config=config)
         for service in ("s3", "sqs")
@@ -224,8 +230,23 @@ def _local_session(profile: str | None) -> Any:
     nothing = (None, None, os.devnull, None)
     unconfigured = {"profile": (None, None, None, None), "config_file": nothing, "credentials_file": nothing}
     core = botocore.session.Session(None if profile else unconfigured, profile=profile)
+    _limit_keys(core, lambda method: method in _KEYS_IN_FILES)
+    return boto3.Session(botocore_session=core)
+
+
+def _usual_session(settings: OrchaSettings) -> Any:
+    """AWS_ENDPOINT_URL or the profile may still lead to this machine. An unsigned client shows where to."""
+    core = botocore.session.Session(profile=settings.profile)
+    unsigned = Config(signature_version=botocore.UNSIGNED, defaults_mode="legacy")
+    probe = core.create_client("s3", "us-east-1", endpoint_url=settings.endpoint, config=unsigned)
+    if is_local_endpoint(probe.meta.endpoint_url):
+        core.set_config_variable("defaults_mode", "legacy")
+        _limit_keys(core, lambda method: method not in _KEYS_OF_THE_MACHINE)
+    return boto3.Session(botocore_session=core)
+
+
+def _limit_keys(core: Any, is_allowed: Callable[[str], bool]) -> None:
     chain = core.get_component("credential_provider")
-    chain.providers = [provider for provider in chain.providers if provider.METHOD in _KEYS_IN_FILES]
+    chain.providers = [provider for provider in chain.providers if is_allowed(provider.METHOD)]
     if core.get_credentials() is None:
         core.set_credentials(_DUMMY_KEY, _DUMMY_KEY)
-    return boto3.Session(botocore_session=core)

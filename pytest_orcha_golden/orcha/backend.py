@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pytest_orcha_golden.errors import OrchaGoldenError, PipelineError, PipelineUnavailableError, Stage
 from pytest_orcha_golden.orcha.access import connection_parameters, why_read_only
+from pytest_orcha_golden.orcha.awaited import Awaited
 from pytest_orcha_golden.orcha.aws import Aws
 from pytest_orcha_golden.orcha.database import Database, StatementError, Transaction
 from pytest_orcha_golden.orcha.journal import Entry, Journal, RunFiles, Target
@@ -60,17 +61,19 @@ class Backend:
         *,
         state_folder: Path | None = None,
         outage_seconds: float = OUTAGE_SECONDS,
+        why_down: Callable[[], str] | None = None,
     ) -> None:
         self.settings = settings
         self.context = context
         self.files = RunFiles(state_folder or context.manifest.state_folder, context.run_id)
+        self.awaited = Awaited(self.files.state_folder)
         if not context.read_only and (reason := why_read_only(settings)):
             raise PipelineUnavailableError(f"Pipeline {context.name!r} is read-only: {reason}")
         parameters, statements = (
             connection_parameters(settings.database),
             statements_of(settings, context.manifest),
         )
-        self._patience = database_patience, aws_patience = Patience(), Patience()
+        self._patience = database_patience, aws_patience = Patience(0, why_down), Patience(0, why_down)
         self._aws = Aws(settings, aws_patience)
         # Polling and the final removal have their own connection, which no crowd of submits can take.
         self._database, self._reserved = (

@@ -2,10 +2,16 @@
 
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from msgspec.structs import replace
 
 from pytest_orcha_golden.errors import PipelineError, Stage
+from pytest_orcha_golden.orcha.aws import FOLDER, Refused
 from pytest_orcha_golden.orcha.backend import Backend
+from pytest_orcha_golden.orcha.copies import stamps
 from pytest_orcha_golden.orcha.database import Row, Transaction, as_json
 from pytest_orcha_golden.orcha.datasets import Datasets, insert_tenant
 from pytest_orcha_golden.orcha.ids import MARK, canonical, is_ours, new_id
@@ -44,6 +50,7 @@ class OrchaHistory:
             since=selection.since,
             limit=None if selection.supplier else selection.limit,
             mark=MARK,
+            awaited_ids=self.backend.awaited.ids(),
         )
         # Not in SQL, where the database's locale decides whether Ü is ü.
         supplier = _folded(selection.supplier)
@@ -66,7 +73,7 @@ class OrchaHistory:
                 data=row["structured_data"],
                 created_at=row["created_at"],
                 commit_sha=row["commit_sha"],
-                ours=is_ours(row["id"]),
+                ours=is_ours(row["id"]) or row["id"] in self.backend.awaited,
                 uploaded_by=row["uploaded_by"],
                 doc_source_id=row["doc_source_id"],
             )
@@ -115,6 +122,8 @@ class OrchaHistory:
             ingestion_id = self.backend.database.transact(start)
             if ingestion_id == entry.id:
                 self.backend.aws.send(self.backend.settings.ingestion_queue, ingestion_id)
+            else:
+                self.backend.awaited.add(ingestion_id)
             journal.settle([entry])
         return self.backend.poller.follow(IngestionJob(ingestion_id, document_id))
 
@@ -128,7 +137,7 @@ class OrchaHistory:
         document = found[0]
         ingestions = source.ingestions(document.id)
 
-        def insert(transaction: Transaction) -> None:
+        def insert(entry: Entry, journal: Journal, transaction: Transaction) -> None:
             insert_document(transaction, document)
             for ingestion in ingestions:
                 transaction.run(
@@ -141,6 +150,7 @@ class OrchaHistory:
                     uploaded_by=ingestion.uploaded_by,
                     doc_source_id=ingestion.doc_source_id,
                 )
+            journal.record(replace(entry, stamp=stamps([entry.id], transaction).get(entry.id)))
 
         content = source.download(document)
         with self.backend.writing() as journal:
@@ -151,8 +161,30 @@ class OrchaHistory:
             with self.backend.creating(entry, journal):
                 if key:
                     self.backend.aws.upload(key, content)
-                self.backend.database.transact(insert)
+                self.backend.database.transact(partial(insert, entry, journal))
         return document
+
+    @contextmanager
+    def fetching(self, document_id: str) -> Iterator[None]:
+        self.require_writable()
+        wanted, prefix = Selection(ids=(document_id,)), f"{FOLDER}{document_id}"
+        was_here = bool(self.select_documents(wanted))
+        try:
+            had_file = self.backend.aws.any_file(prefix)
+        except Refused:
+            had_file = True  # for all we can tell
+        try:
+            yield
+        finally:
+            # A command that fails half-way may have brought the document all the same.
+            for document in () if was_here else self.select_documents(wanted):
+                is_new_file = not had_file and document.file_path.startswith(prefix)
+                key = document.file_path if is_new_file else None
+                stamp = self.backend.database.transact(partial(stamps, [document.id])).get(document.id)
+                with self.backend.writing() as journal:
+                    journal.record(
+                        Entry("document", document.id, document.tenant_id, key=key, fetched=True, stamp=stamp)
+                    )
 
     def _copy_tenant(self, source: History, tenant_id: str, journal: Journal) -> None:
         with self._copying_tenant:

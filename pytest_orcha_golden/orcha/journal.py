@@ -22,6 +22,9 @@ from pytest_orcha_golden.files import read_bytes, self_ignoring_folder
 VERSION = 1
 _FOLDER = "journal"
 
+Stamp = tuple[tuple[str, str], ...]
+"""A document's ingestions, each with a version that changes whenever its row is written."""
+
 
 class Target(Struct, frozen=True):
     """Where the things are. It holds no user name or password."""
@@ -45,6 +48,8 @@ class Entry(Struct, frozen=True, tag="made", omit_defaults=True):
     organization_id: str | None = None
     key: str | None = None
     fetched: bool = False
+    stamp: Stamp | None = None
+    """What a fetched document looked like when it arrived."""
 
 
 class Settled(Struct, frozen=True, tag="settled"):

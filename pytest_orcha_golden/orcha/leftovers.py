@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 
 from msgspec import Struct
 
 from pytest_orcha_golden.orcha.backend import Backend
+from pytest_orcha_golden.orcha.copies import changed_copies
 from pytest_orcha_golden.orcha.journal import Contents, Entry, Journal, RunFiles
 
 
@@ -32,14 +34,12 @@ def clean(backend: Backend, *, kept: bool, fetched: bool) -> list[Leftover]:
         found += [Leftover(files.run_id, entry.kind, entry.id, why) for entry, why in reasons.items() if why]
         if not live and not elsewhere:
             chosen.append((files, [entry for entry, why in reasons.items() if not why]))
-    in_use = _fetched_tenants_in_use(backend, [entry for _, entries in chosen for entry in entries])
+    spared = _spared(backend, [entry for _, entries in chosen for entry in entries])
     for files, entries in chosen:
-        for entry in entries:
-            why = "it holds other documents" if entry.id in in_use else None
-            found.append(Leftover(files.run_id, entry.kind, entry.id, why))
+        found += [Leftover(files.run_id, entry.kind, entry.id, spared.get(entry)) for entry in entries]
         if not dry_run:
             with backend.writing(), closing(Journal(files, backend.context.name, backend.target)) as journal:
-                backend.remove([entry for entry in entries if entry.id not in in_use], journal)
+                backend.remove([entry for entry in entries if entry not in spared], journal)
     return found
 
 
@@ -57,6 +57,16 @@ def _reasons(
     yield from (
         (entry, whole_run or (None if fetched else "fetched; pass --fetched")) for entry in contents.fetched
     )
+
+
+def _spared(backend: Backend, entries: list[Entry]) -> dict[Entry, str]:
+    """The copies that are no longer ours alone, each with the reason."""
+    changed = backend.database.transact(partial(changed_copies, entries, backend.awaited))
+    in_use = _fetched_tenants_in_use(backend, [entry for entry in entries if entry not in changed])
+    return {
+        **dict.fromkeys(changed, "it has been replaced or ingested by someone else since it was fetched"),
+        **{entry: "it holds other documents" for entry in entries if entry.id in in_use},
+    }
 
 
 def _fetched_tenants_in_use(backend: Backend, entries: list[Entry]) -> set[str]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pytest_orcha_golden.errors import PipelineError, Stage
 from pytest_orcha_golden.files import read_bytes
+from pytest_orcha_golden.orcha.aws import FOLDER
 from pytest_orcha_golden.orcha.backend import Backend
 from pytest_orcha_golden.orcha.database import Transaction
 from pytest_orcha_golden.orcha.datasets import Datasets, insert_tenant
@@ -106,7 +107,7 @@ def stored_as(document_id: str, tenant_id: str, path: Path) -> StoredDocument:
     suffix = re.sub(r"[^.a-z0-9]", "", path.suffix.lower())
     filename = path.name.encode(errors="replace").decode()
     return StoredDocument(
-        id=document_id, tenant_id=tenant_id, file_path=f"documents/{document_id}{suffix}", filename=filename
+        id=document_id, tenant_id=tenant_id, file_path=f"{FOLDER}{document_id}{suffix}", filename=filename
     )
 
 

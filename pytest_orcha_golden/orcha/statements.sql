@@ -110,15 +110,17 @@ WHERE document_a_id = ANY(%(document_ids)s::uuid[]) AND document_b_id = ANY(%(do
 -- ## History
 
 -- name: select_documents
--- takes: document_ids, commit, type, since, limit, mark
+-- takes: document_ids, commit, type, since, limit, mark, awaited_ids
 -- returns: id, tenant_id, type, file_path, file_original_name, supplier
--- A null parameter sets no condition. An id that ends with the mark is one that the adapter made.
+-- A null parameter sets no condition. An id that ends with the mark is one that the adapter made,
+-- and an awaited ingestion one that it took in place of its own.
 SELECT d.id, d.tenant_id, d.type, d.file_path, d.file_original_name,
        latest.structured_data -> 'issuer' ->> 'name' AS supplier
 FROM document d
 LEFT JOIN LATERAL (
     SELECT i.commit_sha, i.created_at, i.structured_data FROM ingestion i
     WHERE i.document_id = d.id AND i.status = 'completed' AND right(i.id::text, length(%(mark)s)) <> %(mark)s
+      AND i.id::text <> ALL(%(awaited_ids)s::text[])
     ORDER BY i.created_at DESC, i.id LIMIT 1
 ) latest ON true
 WHERE (d.id = ANY(%(document_ids)s::uuid[]) OR %(document_ids)s::uuid[] IS NULL AND latest.created_at IS NOT NULL)
@@ -168,3 +170,10 @@ ORDER BY d.id;
 INSERT INTO ingestion (id, document_id, status, structured_data, commit_sha, created_at, uploaded_by, doc_source_id)
 VALUES (%(ingestion_id)s, %(document_id)s, 'completed', %(data)s, %(commit)s, %(created_at)s,
         %(uploaded_by)s, %(doc_source_id)s);
+
+-- name: ingestion_versions
+-- takes: document_ids
+-- returns: document_id, id, version
+-- The version changes whenever the row is written. A document with no ingestion gives one row with a null id.
+SELECT d.id AS document_id, i.id, i.xmin::text AS version
+FROM document d LEFT JOIN ingestion i ON i.document_id = d.id WHERE d.id = ANY(%(document_ids)s::uuid[]);

@@ -16,10 +16,14 @@ class Outage(PipelineUnavailableError):
 
 
 class Patience:
-    """One clock for all callers, so that a service that stays down fails later calls at once."""
+    """One clock for all callers, so that a service that stays down fails later calls at once.
 
-    def __init__(self, seconds: float = 0.0) -> None:
+    `why_down` is for a caller that runs the service, and so knows more than the client's error says.
+    """
+
+    def __init__(self, seconds: float = 0.0, why_down: Callable[[], str] | None = None) -> None:
         self.seconds = seconds
+        self._why_down = why_down
         self._down_since: float | None = None
 
     def retry(self, work: Callable[[], Result]) -> Result:
@@ -27,10 +31,12 @@ class Patience:
         while True:
             try:
                 result = work()
-            except Outage:
+            except Outage as outage:
                 since = self._down_since = self._down_since or time.monotonic()
                 # The first failure may only be a connection that went stale, so it is always retried.
                 if not self.seconds or (pause and time.monotonic() - since > self.seconds):
+                    if self._why_down:
+                        raise Outage(self._why_down()) from outage
                     raise
                 time.sleep(pause)
                 pause = min(2 * pause or _FIRST_PAUSE, _LONGEST_PAUSE)

@@ -4,6 +4,7 @@ Every method may be called from several threads at once, and raises `PipelineErr
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Protocol, runtime_checkable
@@ -37,7 +38,7 @@ class Ingestion(Struct, frozen=True, kw_only=True):
     created_at: datetime
     commit_sha: str | None = None
     ours: bool = False
-    """Whether `requeue` made it, on any machine and at any time."""
+    """Whether `requeue` made it, on any machine, or followed it, from this suite's folder."""
     uploaded_by: str | None = None
     doc_source_id: str | None = None
 
@@ -89,10 +90,7 @@ class History(Protocol):
     def download(self, document: StoredDocument) -> bytes: ...
 
     def requeue(self, document_id: str) -> Job[Output]:
-        """Ingest the document again, or follow the ingestion that it has in progress. Deletes nothing.
-
-        One that was in progress completes as not `ours`, so read the baseline before calling this.
-        """
+        """Ingest the document again, or follow the ingestion that it has in progress. Deletes nothing."""
 
     def find_invoices(self, numbers: Sequence[str]) -> list[StoredInvoice]:
         """Every invoice with one of these numbers, letter case and spaces at the ends aside."""
@@ -102,3 +100,6 @@ class History(Protocol):
 
         The source is only read. A document that is already here is returned as it is.
         """
+
+    def fetching(self, document_id: str) -> AbstractContextManager[None]:
+        """If the document arrives during the block, it counts as a copy, like those of `copy_document`."""

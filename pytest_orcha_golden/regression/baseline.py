@@ -23,7 +23,7 @@ def pick_baseline(ingestions: Sequence[Ingestion], commit: str | None) -> Ingest
     # Against our own earlier re-ingestion, a regression would vanish on the second try.
     if baseline := next((it for it in usable if not it.ours), None):
         return baseline
-    own = ", other than those that regress made" if usable else ""
+    own = ", other than those that regress made or waited for" if usable else ""
     raise InputError(f"No baseline: the document has no completed ingestion{own}. {_choices(usable)}")
 
 

@@ -119,7 +119,9 @@ class Fetcher:
                 return replace(wanted, document=self._history.copy_document(self._source, wanted.id))
             if wanted.place is not Place.COMMAND:
                 return wanted
-            self._run_command(wanted.id)
+            # It may have come along with an earlier one, and a forced fetch would replace it.
+            if not _found(self._history, Selection(ids=(wanted.id,))):
+                self._run_command(wanted.id)
             found = self._history.select_documents(replace(selection, ids=(wanted.id,)))
             return replace(wanted, document=found[0]) if found else None
         except PipelineUnavailableError:
@@ -130,7 +132,8 @@ class Fetcher:
     def _run_command(self, document_id: str) -> None:
         argv = [word.replace("{id}", document_id) for word in self._command]
         try:
-            run_command(argv, self._manifest.root, self._timeout)
+            with self._history.fetching(document_id):
+                run_command(argv, self._manifest.root, self._timeout)
         except PipelineError as error:
             if not _EXPIRED.search(str(error)):
                 raise
@@ -139,7 +142,7 @@ class Fetcher:
             raise PipelineUnavailableError(
                 f"{error}\nThe AWS credentials are missing or have expired. Run: {login}"
             ) from error
-        if not self._history.select_documents(Selection(ids=(document_id,))):
+        if not _found(self._history, Selection(ids=(document_id,))):
             raise PipelineError(
                 f"{shlex.join(argv)} ended well, but pipeline {self._name!r} still lacks the document. "
                 "Check that the command copies into this pipeline's database."

@@ -48,7 +48,6 @@ class Regression:
         self._unclear: dict[str, Diff] = {}
 
     def run(self, wanted: Sequence[Wanted], scheduler: Scheduler) -> list[DocumentResult]:
-        # Before any requeue: an ingestion that is in progress now will be the latest by the end.
         baselines = {it.id: baseline for it in wanted if (baseline := self._begin(it))}
         jobs: dict[Future[Finished[Output]], str] = {
             scheduler.run(partial(self._history.requeue, document_id)): document_id

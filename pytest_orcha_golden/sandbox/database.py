@@ -20,5 +20,5 @@ def open_database(address: Address, patience: Patience, connections: int = 1) ->
 
 def behave(address: Address, behaviour: Behaviour) -> None:
     """The worker treats every later message this way."""
-    with closing(open_database(address, Patience())) as database:
+    with closing(open_database(address, Patience(0, address.why_down))) as database:
         database.run("set_behaviour", data=as_json(behaviour))

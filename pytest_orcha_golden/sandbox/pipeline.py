@@ -23,7 +23,13 @@ class SandboxPipeline(OrchaPipeline):
         # The journal goes with the services: it would outlive the things that it names.
         state = Path(address.folder) / "state"
         super().__init__(
-            Backend(address.settings(), context, state_folder=state, outage_seconds=_OUTAGE_SECONDS)
+            Backend(
+                address.settings(),
+                context,
+                state_folder=state,
+                outage_seconds=_OUTAGE_SECONDS,
+                why_down=address.why_down,
+            )
         )
         self._address = address
         self._services = services

@@ -12,13 +12,13 @@ from msgspec import Struct
 
 from pytest_orcha_golden.errors import PipelineUnavailableError
 from pytest_orcha_golden.sandbox.postgres import PORT, USER, socket_folder
-from pytest_orcha_golden.sandbox.supervisor import module_command
+from pytest_orcha_golden.sandbox.supervisor import ACCOUNT, module_command
 from pytest_orcha_golden.suite.spec import OrchaSettings
 
 BUCKET = "orcha-sandbox"
 _STARTING_SECONDS = 120
 _STOPPING_SECONDS = 10
-_LOG_LINES = 12
+_OUTPUT_LINES = 20
 
 
 class Address(Struct, frozen=True):
@@ -39,6 +39,16 @@ class Address(Struct, frozen=True):
             endpoint=self.endpoint,
             region="us-east-1",
             writable=True,
+        )
+
+    def why_down(self) -> str:
+        try:
+            account = Path(self.folder, ACCOUNT).read_text("utf-8")
+        except OSError:
+            account = "Its services were ended from outside, or no longer answer.\n"
+        return (
+            f"The sandbox has stopped. {account}Run again. If it recurs, check the free memory and the room "
+            "in the temporary folder, and look for one document that causes it."
         )
 
 
@@ -75,7 +85,7 @@ class Services:
                 self._folder = Path(address.folder)
                 return address
             lines.append(line.decode(errors="replace"))
-        account = "".join(lines[-_LOG_LINES:]) or f"It gave no sign for {_STARTING_SECONDS} s.\n"
+        account = "".join(lines[-_OUTPUT_LINES:]) or f"It gave no sign for {_STARTING_SECONDS} s.\n"
         raise PipelineUnavailableError(
             f"The sandbox did not start.\n{account}Check that the temporary folder (TMPDIR) has room "
             "and may hold programs, and that the 'sandbox' extra is installed."

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 
 import pytest
 from support.services import submit_sample
@@ -146,6 +147,22 @@ def test_a_local_endpoint_gets_dummy_keys_or_a_profiles_stored_ones(
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "the real secret")
     Aws(settings(endpoint=through["endpoint"], profile=profile), Patience()).queue_url("ingestion")
     assert f"Credential={key}/".encode() in aws.sent
+
+
+def test_a_local_endpoint_from_the_environment_does_not_ask_for_the_machines_keys(
+    relays, tmp_path, monkeypatch
+):
+    _, aws, through = relays
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, str(tmp_path / "none"))
+    # The relay also stands in for the metadata service, so it would see any request for that.
+    for name in ("AWS_ENDPOINT_URL", "AWS_EC2_METADATA_SERVICE_ENDPOINT"):
+        monkeypatch.setenv(name, through["endpoint"])
+    monkeypatch.setenv("AWS_DEFAULTS_MODE", "auto")
+    Aws(settings(endpoint=None, region="us-east-1"), Patience()).queue_url("ingestion")
+    assert b"Credential=test/" in aws.sent and b"/latest/" not in aws.sent
 
 
 def test_an_expired_sign_in_names_the_command_that_renews_it(stack, tmp_path, monkeypatch):

@@ -179,6 +179,19 @@ def test_an_ingestion_in_progress_is_waited_for_and_is_not_the_baseline(world):
 
     threading.Thread(target=release, daemon=True).start()
     assert world.verdicts(waiting, other, "--concurrency", 2) == ["Improved", "Identical"]
+    again = world.documents(waiting, "--commit", OLD)
+    assert [(it["verdict"], it["baseline-commit"]) for it in again] == [("Improved", OLD)]
+
+
+def test_an_ingestion_that_was_waited_for_in_vain_is_not_the_baseline_either(world):
+    document_id = world.document()
+    ingestion_id = world.dev.add_ingestion(document_id, status="in-progress")
+    assert world.verdicts(document_id, "--timeout", 0.1) == ["Failed"]
+    world.dev.behave(commit_sha=NEW, faults=["wrong-total"])
+    world.dev.aws.send("ingestion", ingestion_id)
+    eventually(lambda: not world.dev.sql("SELECT id FROM ingestion WHERE status = 'in-progress'"))
+    assert world.verdicts(document_id) == ["Regressed"]
+    assert world.verdicts(document_id, "--baseline", NEW) == ["Identical"]
 
 
 def test_fifty_documents_are_in_flight_together_and_nothing_is_deleted(world):
@@ -325,6 +338,58 @@ def test_the_fetch_command_brings_only_what_is_missing(world):
     assert [it["verdict"] for it in documents] == ["Identical", "Improved", "Failed"]
     assert "still lacks the document" in documents[2]["error"]
     assert (world.folder / "calls").read_text().split() == [wanted, UNKNOWN_ID]
+
+
+def copy_from_prod(world, then=""):
+    """A `fetch` command that replaces the document, and brings its file and its tenant."""
+    fetch_command(
+        world,
+        f"""sys.path.append({str(ROOT / "tests")!r})
+from support.services import Address, Stack
+dev, prod = Stack({world.dev.address!r}), Stack({world.prod.address!r})
+dev.sql("DELETE FROM document WHERE id = %s", sys.argv[2])
+for table, column in ("organization", ""), ("tenant", ""), ("document", "id"), ("ingestion", "document_id"):
+    for row in prod.sql(f"SELECT r::text AS whole, * FROM {{table}} r"):
+        if not column or row[column] == sys.argv[2]:
+            dev.sql(f"INSERT INTO {{table}} SELECT (%s::{{table}}).* ON CONFLICT DO NOTHING", row["whole"])
+key = f"documents/{{sys.argv[2]}}.pdf"
+dev.aws.upload(key, prod.aws.download(key))
+{then}""",
+    )
+
+
+def test_clean_removes_the_documents_that_the_command_fetched_and_nothing_else(world):
+    local = world.document()
+    plain, had_file, ingested, replaced = (world.document(stack=world.prod) for _ in range(4))
+    world.dev.aws.upload(f"documents/{had_file}.pdf", PDF)
+    copy_from_prod(world)
+    assert "Failed" not in world.verdicts(local, plain, had_file, ingested, replaced)
+    world.dev.add_ingestion(ingested, world.right)
+    subprocess.run([sys.executable, "fetch.py", "--force", replaced], cwd=world.folder, check=True)
+    before = world.dev.contents()
+    assert "pass --fetched" in world.run(command="clean")[1] and world.dev.contents() == before
+
+    out = world.run("--fetched", command="clean")[1]
+    assert "Removed 2 documents" in out and "Left 2 documents" in out and "by someone else" in out
+    assert {row["id"] for row in world.dev.sql("SELECT id FROM document")} == {local, ingested, replaced}
+    assert world.dev.keys() == sorted(f"documents/{it}.pdf" for it in (local, had_file, ingested, replaced))
+    assert world.dev.contents()["tenant"] == before["tenant"]
+
+
+def test_clean_removes_what_a_command_brought_before_it_failed(world):
+    copy_from_prod(world, then="sys.exit('no space left')")
+    assert world.verdicts(world.document(stack=world.prod)) == ["Failed"]
+    assert world.dev.keys() and world.run("--fetched", command="clean")[0] == 0
+    assert world.dev.contents().keys().isdisjoint({"document", "ingestion", "files"})
+
+
+def test_a_copy_that_someone_has_ingested_since_stays_with_its_tenant(world):
+    document_id = world.document(stack=world.prod)
+    assert world.verdicts(document_id, "--source", "prod") == ["Identical"]
+    world.dev.add_ingestion(document_id, status="in-progress")
+    before = world.dev.contents()
+    assert "Removed" not in world.run("--fetched", command="clean")[1]
+    assert world.dev.contents() == before
 
 
 def test_a_failing_fetch_command(world):

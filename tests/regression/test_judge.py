@@ -37,6 +37,7 @@ def both_ways(right, wrong, text):
         ({"total": None}, TEXT, "arithmetic"),
         ({"issuer.iban": "DE89370400440532013800"}, SCAN, "checksum"),
         ({"issuer.vat-id": "DE136695967"}, SCAN, "checksum"),
+        ({"issuer.vat-id": "DE136695977"}, TEXT, "checksum"),
         ({"total": 1624.54}, TEXT, "text"),
         ({"line-items": MERGED}, TEXT, "text"),
         ({"invoice-date": "2026-04-13"}, TEXT, "text"),
@@ -108,6 +109,21 @@ MISLEADING = {
         changed({"issuer.vat-id": "DE136695977"}),
         {"issuer.vat-id": "DE136695976"},
         TEXT.replace("5976", "5977"),
+    ),
+    "a mistyped id on a scan, with its check digit computed": (
+        changed({"issuer.vat-id": "DE136695977"}),
+        {"issuer.vat-id": "DE136695976"},
+        SCAN,
+    ),
+    "a mistyped IBAN in a picture, with its check digits computed": (
+        changed({"issuer.iban": "DE12370400440532013000"}),
+        {"issuer.iban": "DE89370400440532013000"},
+        TEXT.partition("  IBAN")[0],
+    ),
+    "a mistyped id that the scanner read too": (
+        changed({"issuer.vat-id": "DE136659876"}),
+        {"issuer.vat-id": "DE136695976"},
+        Printed([TEXT.replace("695976", "659876")], is_ocr=True),
     ),
     "another party's valid id": (
         changed({"issuer.vat-id": "DE136695977"}),

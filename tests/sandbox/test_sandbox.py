@@ -1,8 +1,10 @@
 import json
 import os
+import signal
 import sys
 from contextlib import contextmanager
 
+import psutil
 import pytest
 from support.relay import closed_port
 from support.samples import ROOT, golden, pdf
@@ -178,3 +180,20 @@ def test_the_history_is_faultless_and_has_the_same_ids_every_time(tmp_path, monk
         assert pipeline.select_documents(Selection()) == [document]
         with pytest.raises(PipelineUnavailableError, match="read-only"):
             pipeline.requeue(document.id)
+
+
+@pytest.mark.parametrize(("program", "name"), [("sandbox.worker", "worker"), ("bin/postgres", "PostgreSQL")])
+def test_every_process_of_the_run_learns_which_service_died(monkeypatch, program, name):
+    monkeypatch.setenv("ORCHA_SANDBOX_FAULTS", "hang")
+    before = set(psutil.Process().children(recursive=True))
+    with open_manifest(ROOT / "manifest.yaml", run_id="run") as controller:
+        shared = controller.share()
+        with open_manifest(ROOT / "manifest.yaml", run_id="run", shared=shared) as worker:
+            _, job = submit_sample(worker)
+            (supervisor,) = set(psutil.Process().children()) - before
+            (service,) = (it for it in supervisor.children() if program in " ".join(it.cmdline()))
+            service.send_signal(signal.SIGKILL if name == "worker" else signal.SIGQUIT)
+            for step in (lambda: result_of(job), lambda: submit_sample(controller)):
+                with pytest.raises(PipelineUnavailableError, match=f"The sandbox has stopped. Its {name} "):
+                    step()
+    assert not os.path.lexists(shared["folder"])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from pytest_orcha_golden.pages import _is_pdf, _open_pdf, page_texts
+from pytest_orcha_golden.pages import has_hidden_text, page_texts
 from pytest_orcha_golden.regression.evidence.dates import PrintedDates
 from pytest_orcha_golden.regression.evidence.numbers import PrintedNumbers
 from pytest_orcha_golden.regression.evidence.words import PrintedWords
@@ -19,7 +19,7 @@ class Printed:
 
     @classmethod
     def of(cls, content: bytes) -> "Printed":
-        return cls(page_texts(content), is_ocr=_has_hidden_text(content))
+        return cls(page_texts(content), is_ocr=has_hidden_text(content))
 
     @cached_property
     def numbers(self) -> PrintedNumbers:
@@ -32,17 +32,3 @@ class Printed:
     @cached_property
     def words(self) -> PrintedWords:
         return PrintedWords(self.text)
-
-
-def _has_hidden_text(content: bytes) -> bool:
-    """Scanners lay what they have recognised over the picture, in letters that are not drawn."""
-    if not _is_pdf(content):
-        return False
-    with _open_pdf(content) as pdf:
-        from pypdfium2 import raw
-
-        return any(
-            raw.FPDFTextObj_GetTextRenderMode(piece.raw) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-            for page in pdf
-            for piece in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT])
-        )
