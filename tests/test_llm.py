@@ -252,3 +252,12 @@ def test_check_calls_both_models_and_needs_structured_output(server, model):
     server.script.append("Hello!")
     with pytest.raises(ModelError, match="structured output"):
         model().check()
+
+
+def test_a_local_server_is_not_reached_through_a_proxy(server, model, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with ModelServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        model().ask("q", schema=SCHEMA)
+    assert (len(server.calls), proxy.calls) == (1, [])

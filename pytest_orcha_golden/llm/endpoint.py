@@ -23,6 +23,8 @@ _RETRIES = 2
 _RETRIES_WHEN_LIMITED = 6
 _FAILURES_IN_A_ROW = 8
 _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
+# Documents and a key that are meant for this machine must not leave it through HTTP_PROXY.
+_NEVER_BY_PROXY = ("all://localhost", "all://127.0.0.1", "all://[::1]")
 _KEY_REMEDY = f"Check the key in {KEY_VARIABLE}, or in the variable that llm.api-key-env names."
 _REFUSALS = {401: _KEY_REMEDY, 403: _KEY_REMEDY, 404: "Check llm.base-url and the model's name."}
 
@@ -95,7 +97,9 @@ class Endpoint:
         with self._lock:
             if self._client is None:
                 http = openai.DefaultHttpxClient(
-                    follow_redirects=False, event_hooks={"request": [self._sign]}
+                    follow_redirects=False,
+                    mounts=dict.fromkeys(_NEVER_BY_PROXY),
+                    event_hooks={"request": [self._sign]},
                 )
                 self._client = openai.OpenAI(
                     base_url=self.url,
