@@ -25,6 +25,7 @@ def render_report(evaluation: Evaluation) -> str:
         shared=_shared_paragraphs(evaluation),
         paragraphs=_paragraphs,
         traits=_traits,
+        search_words=_search_words,
         missed=_missed,
         plural=plural,
         words=summary,
@@ -64,3 +65,14 @@ def _traits(invoice: InvoiceResult) -> list[str]:
         "broken": (False, True) in pairs,
     }
     return [name for name, holds in traits.items() if holds]
+
+
+def _search_words(invoice: InvoiceResult) -> str:
+    """What the page's search finds an invoice by: all that shows before a line is opened."""
+    texts: list[str | None] = [invoice.number, invoice.supplier, *invoice.issue_types]
+    for line in invoice.lines:
+        texts += [line.description, None if line.amount is None else f"{line.amount:,.2f}"]
+        for outcome in line.fields.values():
+            matcher, current = outcome.guesses[Source.MATCHER], outcome.guesses[Source.CURRENT]
+            texts += [outcome.truth, matcher.number, matcher.flag, current.number]
+    return " ".join(dict.fromkeys(filter(None, texts))).lower()

@@ -2,7 +2,9 @@ from support.browser import open_page
 
 from pytest_orcha_golden.suite.master_data import Account, MasterData
 
-MARKUP = '</pre></template><img src=x onerror="alert(1)"><script>alert(2)</script>{{ 7*7 }}'
+MARKUP = (
+    '</pre></template><img src=x onerror="alert(1)"><script>alert(2)</script></noscript><img src=y>{{ 7*7 }}'
+)
 
 
 def test_a_reader_finds_every_answer_by_keyboard(suite, server):
@@ -62,3 +64,16 @@ def test_text_stays_text_and_prompts_are_whole_though_the_chart_is_stored_once(s
         assert page.evaluate(background) == "rgb(17, 20, 24)"
         page.click("#theme")
         assert page.evaluate(background) == "rgb(246, 247, 249)"
+
+
+def test_a_long_report_builds_an_invoice_only_when_it_comes_into_view(suite):
+    numbers = [f"N-{number}" for number in range(100)]
+    for number in numbers:
+        suite.add(number, "Müller GmbH", f"Ware {number}")
+    suite.write("truth.csv", "invoice,account\n" + "".join(f"{number},4930\n" for number in numbers))
+    suite.result("--html", "report.html")
+    with open_page(suite.folder / "report.html") as page:
+        assert page.locator(".invoice").count() == 100 and page.locator(".line").count() < 50
+        page.fill("#search", "ware n-99")
+        page.locator(".invoice:visible > summary").click()
+        assert "Ware N-99" in page.locator(".line:visible").inner_text()

@@ -3,14 +3,20 @@
     document.getElementById(id),
   );
   const invoices = [...document.querySelectorAll(".invoice")];
-  const texts = new Map();
-  const textOf = (invoice) => {
-    if (!texts.has(invoice)) {
-      const parts = invoice.querySelectorAll(":scope > summary, .line > summary");
-      texts.set(invoice, [...parts].map((part) => part.textContent).join(" ").toLowerCase());
-    }
-    return texts.get(invoice);
+
+  // Building every invoice's lines at the start would take seconds in a long report.
+  const BUILT_AT_ONCE = 20;
+  const build = (invoice) => {
+    const source = invoice.querySelector("noscript");
+    if (source) source.parentElement.innerHTML = source.textContent;
   };
+  const nearby = new IntersectionObserver(
+    (entries) => entries.forEach((entry) => entry.isIntersecting && build(entry.target)),
+    { rootMargin: "200px" },
+  );
+  invoices.forEach((invoice, position) => (position < BUILT_AT_ONCE ? build(invoice) : nearby.observe(invoice)));
+  addEventListener("beforeprint", () => invoices.filter((invoice) => invoice.open).forEach(build));
+
   const has = (list, value) => !value || list.split(" ").includes(value);
   const visible = () => invoices.filter((invoice) => !invoice.hidden);
   const allOpen = () => visible().every((invoice) => invoice.open);
@@ -22,7 +28,7 @@
       invoice.hidden = !(
         has(invoice.dataset.traits, trait.value) &&
         has(invoice.dataset.issues, issue.value) &&
-        words.every((word) => textOf(invoice).includes(word))
+        words.every((word) => invoice.dataset.words.includes(word))
       );
     }
     shown.textContent = `${visible().length} of ${invoices.length}`;
