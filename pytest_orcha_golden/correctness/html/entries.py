@@ -134,7 +134,7 @@ def _traits(record: CaseRecord) -> list[str]:
 
 
 def _words(record: CaseRecord) -> str:
-    words = [record.document, record.error and record.error.message]
+    words = [record.document, record.error.message if record.error else None]
     for change in (*record.material, *(it for known in record.known_failures for it in known.changes)):
         values = (show_value(value)[:_SEARCHED_LENGTH] for value in (change.expected, change.actual))
         words += [format_path(change.path), change.reason, change.label, change.note, *values]
