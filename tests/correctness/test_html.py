@@ -1,5 +1,6 @@
 """The HTML report, in a real browser."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,9 +13,10 @@ from support.project import edited, invoice, line
 
 from pytest_orcha_golden.correctness.causes import Commands
 from pytest_orcha_golden.correctness.html import documents, render_html
+from pytest_orcha_golden.correctness.html.details import details_of
 from pytest_orcha_golden.diff import Change, Reason, compare
 from pytest_orcha_golden.files import file_hash
-from pytest_orcha_golden.runs.record import REPORT_MARK, CaseRecord, CaseVerdict, Inputs, Run, Update
+from pytest_orcha_golden.runs.record import REPORT_MARK, CaseRecord, CaseVerdict, Inputs, Run, Update, encode
 
 MARKUP = '</script><!--<script><img src=x onerror="alert(1)">{{ 7*7 }}'
 ODD_KEY = "it's $(true) a.key"
@@ -216,3 +218,13 @@ def test_match_groups_updates_and_refusals_are_shown(tmp_path):
         page.get_by_text("1 case with reused output").click()
         assert listed(page) == ["updated"]
         assert "1 case skipped" in page.inner_text("#summary")
+
+
+def test_every_change_of_the_worked_cases_finds_its_row():
+    for text in (samples.ROOT / "tests/diff/diff-cases.jsonl").read_text("utf-8").splitlines():
+        case = json.loads(text)
+        diff = compare(case["expected"], case["actual"], case.get("rules"))
+        record = record_of("case", diff.expected, diff.actual, rules=case.get("rules"))
+        details = details_of(replace(record, material=diff.material, trivial=diff.trivial))
+        assert details.other_rows == [], text
+        assert encode(details.rows).count(b'"kind":"material"') == len(diff.material), text
