@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from pytest_orcha_golden.errors import InputError
-from pytest_orcha_golden.suite.tables import Column, read_table
+from pytest_orcha_golden.suite.tables import Column, Row, place_of, read_table
 
 
 class Account(Struct, frozen=True, rename="kebab"):
@@ -48,6 +48,7 @@ COLUMNS: dict[type, tuple[Column, ...]] = {
             "number",
             ("konto", "kontonummer", "konto-nr", "sachkonto", "account number", "account", *_NUMBER),
             required=True,
+            is_code=True,
         ),
         Column(
             "name",
@@ -70,6 +71,7 @@ COLUMNS: dict[type, tuple[Column, ...]] = {
             ("cost center num", "cost center number", "kostenstellennummer", "kostenstellen-nr", *_NUMBER),
             fallbacks=("kostenstelle", "kost1", "kst", "cost center", "cost centre"),
             required=True,
+            is_code=True,
         ),
         Column(
             "name",
@@ -81,7 +83,9 @@ COLUMNS: dict[type, tuple[Column, ...]] = {
     ),
     BusinessPartner: (
         Column("name", ("firma", "name (adressattyp unternehmen)", *_NAME), ("lieferant", "supplier"), True),
-        Column("number", ("kreditor", "kreditorennummer", "lieferantennummer", "konto", *_NUMBER)),
+        Column(
+            "number", ("kreditor", "kreditorennummer", "lieferantennummer", "konto", *_NUMBER), is_code=True
+        ),
         Column("vat_id", ("ust-id", "ust-idnr", "eu-ustid", "umsatzsteuer-id", "vat number")),
         Column("iban", ("iban-nr. 1",)),
         Column("address", ("adresse", "anschrift")),
@@ -91,17 +95,19 @@ COLUMNS: dict[type, tuple[Column, ...]] = {
 
 def read_entries(path: Path, kind: type[Entry]) -> tuple[Entry, ...]:
     entries: dict[Entry, None] = {}
-    first_with_number: dict[str, tuple[Entry, int]] = {}
+    first_with_number: dict[str, tuple[Entry, Row]] = {}
     for row in read_table(path, COLUMNS[kind]):
         entry = kind(**row.values)
         if kind is not BusinessPartner:
             if not entry.number:
-                raise InputError(f"{path}:{row.line}: this row has no number. Add one, or remove the row.")
-            first, line = first_with_number.setdefault(entry.number, (entry, row.line))
+                raise InputError(
+                    f"{place_of(path, row)}: this row has no number. Add one, or remove the row."
+                )
+            first, first_row = first_with_number.setdefault(entry.number, (entry, row))
             if first != entry:
                 raise InputError(
-                    f"{path}:{row.line}: number {entry.number} also stands in line {line}, "
-                    "with other text. Keep one of the two."
+                    f"{place_of(path, row)}: number {entry.number} also stands, with other text, in "
+                    f"{place_of(Path(path.name), first_row)}. Keep one of the two."
                 )
         entries[entry] = None
     return tuple(entries)

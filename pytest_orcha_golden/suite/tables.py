@@ -17,24 +17,35 @@ from pytest_orcha_golden.files import read_text
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@]")
+_FORMULA = r"[=+\-@]"
+# What a spreadsheet's number format makes of 4800: 4.800, 4,800.00, 4800,0 or 4.8E+03.
+_FORMATTED = re.compile(r"[1-9]\d{0,2}(?:[., ]\d{3})+(?:[.,]00?)?|\d+[.,]00?|\d(?:[.,]\d+)?[eE]\+\d+")
+_NEEDS_APOSTROPHE = re.compile(rf"'*(?:{_FORMULA}|(?:{_FORMATTED.pattern})\Z)")
+_PLAINLY_WHOLE = re.compile(r"(\d{3,})[.,]00?|(\d{1,3}(?: \d{3})+)|(\d+)")
+_INVISIBLE = {0: None, 0xAD: None, 0x200B: None, 0xFEFF: None, 0xA0: " ", 0x2007: " ", 0x202F: " "}
+# A rule or a Markdown fence around a pasted table.
+_DECORATION = re.compile(r"[\s`=_|:-]*")
 # How exporters keep a spreadsheet from dropping leading zeros.
 _QUOTED_AS_TEXT = re.compile(r'="([^"]*)"')
 
 
 class Column(Struct, frozen=True):
-    """Headers match in any case and punctuation. `fallbacks` count only if no other column takes them."""
+    """Headers match in any case and punctuation. `fallbacks` count only if no other column takes them.
+
+    A column that `is_code` holds numbers that are names, which a spreadsheet may have formatted as amounts.
+    """
 
     name: str
     aliases: tuple[str, ...] = ()
     fallbacks: tuple[str, ...] = ()
     required: bool = False
+    is_code: bool = False
 
 
 class Row(Struct, frozen=True):
     """Text for every column asked for: "" where the cell or the whole column is absent."""
 
-    line: int
+    line: int  # in JSON, the entry's number
     values: dict[str, str]
 
 
@@ -47,12 +58,16 @@ def read_table(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     return _read_csv(path, columns)
 
 
+def place_of(path: Path, row: Row) -> str:
+    return f"{path}, entry {row.line}" if path.suffix.lower() == ".json" else f"{path}:{row.line}"
+
+
 def format_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """CSV that `read_table` reads back unchanged, and in which a spreadsheet finds no formula."""
+    """CSV that `read_table` reads back unchanged, and in which a spreadsheet finds no formula or amount."""
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(header)
-    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    writer.writerows([f"'{cell}" if _NEEDS_APOSTROPHE.match(cell) else cell for cell in row] for row in rows)
     return output.getvalue()
 
 
@@ -61,18 +76,44 @@ def _read_csv(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     separator, header_line, header = _find_header(path, text, columns)
     positions = _positions(header, columns)
     _refuse_repeated_columns(f"{path}:{header_line}", header, positions)
+
+    def body() -> Iterator[tuple[int, list[str]]]:
+        rows = _rows(path, text, separator, strict=True)
+        return ((line, cells) for line, cells in rows if line > header_line and cells != header)
+
+    codes = [column.name for column in columns if column.is_code and column.name in positions]
+    repairs = {name: _unformatted(path, body(), positions[name]) for name in codes}
     blank = {column.name: "" for column in columns}
-    for line, cells in _rows(path, text, separator, strict=True):
-        if line <= header_line or cells == header:
-            continue
+    for line, cells in body():
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(
                 f"{path}:{line}: this row has {len(cells)} cells and the header {len(header)}. "
                 f"Put double quotes around a cell that holds {separator!r}."
             )
         values = {name: _cell(cells[index]) for name, index in positions.items() if index < len(cells)}
-        if any(values.values()):
+        for name, repaired in repairs.items():
+            if line in repaired:
+                values[name] = repaired[line]
+        if not _DECORATION.fullmatch("".join(values.values())):
             yield Row(line, blank | values)
+
+
+def _unformatted(path: Path, rows: Iterable[tuple[int, list[str]]], index: int) -> dict[int, str]:
+    """The plain codes by line, if a number format explains the whole column. 10.1 beside 10.0 is as typed."""
+    codes = {
+        line: unicodedata.normalize("NFKC", _clean(row[index])) for line, row in rows if index < len(row)
+    }
+    codes = {line: code for line, code in codes.items() if not _DECORATION.fullmatch(code)}
+    if not all(code.isdecimal() or _FORMATTED.fullmatch(code) for code in codes.values()):
+        return {}
+    for line, code in codes.items():
+        if not (whole := _PLAINLY_WHOLE.fullmatch(code)):
+            raise InputError(
+                f"{path}:{line}: {code} looks like a number that a spreadsheet has formatted. Format the "
+                f"column as text and save it again. If it is meant as it stands, write '{code}"
+            )
+        codes[line] = "".join(whole.groups("")).replace(" ", "")
+    return codes
 
 
 def _find_header(path: Path, text: str, columns: Sequence[Column]) -> tuple[str, int, list[str]]:
@@ -109,8 +150,8 @@ def _rows(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[tu
 def _read_records(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
     from pytest_orcha_golden.suite import yaml_nodes
 
-    is_json = path.suffix.lower() == ".json"
-    records = read_json(path) if is_json else yaml_nodes.as_text(yaml_nodes.read_yaml(path))
+    root = None if path.suffix.lower() == ".json" else yaml_nodes.read_yaml(path)
+    records = yaml_nodes.as_text(root) if root else read_json(path)
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
         raise InputError(
             f"{path} must hold a list of maps, with the keys {', '.join(c.name for c in columns)}."
@@ -128,8 +169,10 @@ def _read_records(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
                 raise InputError(
                     f"{path}: {header[index]!r} of entry {number} is not plain text. Flatten it."
                 )
-            values[name] = "" if value is None else unicodedata.normalize("NFC", str(value).strip())
-        yield Row(number, values)
+            if isinstance(value, float) and value.is_integer():
+                value = int(value)
+            values[name] = "" if value is None else _clean(str(value))
+        yield Row(root.at(number - 1).line if root else number, values)
 
 
 def _positions(header: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
@@ -165,9 +208,15 @@ def _header_key(title: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", title).casefold())
 
 
+def _clean(text: str) -> str:
+    if not text.isprintable():
+        text = text.translate(_INVISIBLE).replace("\r\n", "\n")
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def _cell(text: str) -> str:
-    text = unicodedata.normalize("NFC", text.strip())
-    if text.startswith("'") and _FORMULA.match(text):
+    text = _clean(text)
+    if text.startswith("'") and _NEEDS_APOSTROPHE.match(text):
         return text[1:]
     if text.startswith("=") and (quoted := _QUOTED_AS_TEXT.fullmatch(text)):
         return quoted[1]
