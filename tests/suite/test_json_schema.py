@@ -34,4 +34,5 @@ def test_the_schema_agrees_with_the_loader(tmp_path, text):
     if VALID[text]:
         load_manifest(path)
     else:
-        pytest.raises(ManifestError, load_manifest, path)
+        with pytest.raises(ManifestError):
+            load_manifest(path)
