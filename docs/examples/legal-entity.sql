@@ -14,8 +14,10 @@ DELETE FROM tenant WHERE id = ANY(%(organization_ids)s::uuid[]);
 SELECT id, name, country, vat_id, tax_id, address FROM legal_entity ORDER BY name, id;
 
 -- name: tenants_in_use
-SELECT DISTINCT legal_entity_id AS tenant_id FROM document
-WHERE legal_entity_id = ANY(%(tenant_ids)s::uuid[]) AND id <> ALL(%(document_ids)s::uuid[]);
+SELECT e.id AS tenant_id FROM legal_entity e WHERE e.id = ANY(%(tenant_ids)s::uuid[]) AND (
+    e.tenant_id <> ALL(%(organization_ids)s::uuid[])
+    OR EXISTS (SELECT FROM document d WHERE d.legal_entity_id = e.id AND d.id <> ALL(%(document_ids)s::uuid[]))
+);
 
 -- name: insert_accounts
 INSERT INTO gl_accounts_dataset (id, legal_entity_id, data, is_active) VALUES (%(id)s, %(tenant_id)s, %(data)s, true);

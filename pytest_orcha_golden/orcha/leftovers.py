@@ -65,15 +65,21 @@ def _spared(backend: Backend, entries: list[Entry]) -> dict[Entry, str]:
     in_use = _fetched_tenants_in_use(backend, [entry for entry in entries if entry not in changed])
     return {
         **dict.fromkeys(changed, "it has been replaced or ingested by someone else since it was fetched"),
-        **{entry: "it holds other documents" for entry in entries if entry.id in in_use},
+        **{
+            entry: "it holds other documents, or has been replaced" for entry in entries if entry.id in in_use
+        },
     }
 
 
 def _fetched_tenants_in_use(backend: Backend, entries: list[Entry]) -> set[str]:
     """A copied tenant may have been given documents since, and deleting it would take them along."""
-    tenants = [entry.id for entry in entries if entry.fetched and entry.kind == "tenant"]
-    documents = [entry.id for entry in entries if entry.kind == "document"]
-    rows = (
-        backend.database.run("tenants_in_use", tenant_ids=tenants, document_ids=documents) if tenants else []
+    tenants = [entry for entry in entries if entry.fetched and entry.kind == "tenant"]
+    if not tenants:
+        return set()
+    rows = backend.database.run(
+        "tenants_in_use",
+        tenant_ids=[entry.id for entry in tenants],
+        organization_ids=[entry.organization_id for entry in tenants],
+        document_ids=[entry.id for entry in entries if entry.kind == "document"],
     )
     return {row["tenant_id"] for row in rows}

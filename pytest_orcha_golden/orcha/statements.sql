@@ -19,10 +19,13 @@ DELETE FROM organization WHERE id = ANY(%(organization_ids)s::uuid[]);
 SELECT id, name, country, vat_id, tax_id, address FROM tenant ORDER BY name, id;
 
 -- name: tenants_in_use
--- takes: tenant_ids, document_ids
+-- takes: tenant_ids, organization_ids, document_ids
 -- returns: tenant_id
-SELECT DISTINCT tenant_id FROM document
-WHERE tenant_id = ANY(%(tenant_ids)s::uuid[]) AND id <> ALL(%(document_ids)s::uuid[]);
+-- Those of the tenants that hold some other document, or belong to some other organization.
+SELECT t.id AS tenant_id FROM tenant t WHERE t.id = ANY(%(tenant_ids)s::uuid[]) AND (
+    t.organization_id <> ALL(%(organization_ids)s::uuid[])
+    OR EXISTS (SELECT FROM document d WHERE d.tenant_id = t.id AND d.id <> ALL(%(document_ids)s::uuid[]))
+);
 
 -- ## Master data
 

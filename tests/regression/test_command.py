@@ -392,6 +392,14 @@ def test_a_copy_that_someone_has_ingested_since_stays_with_its_tenant(world):
     assert world.dev.contents() == before
 
 
+def test_a_copied_tenant_that_someone_has_replaced_stays(world):
+    assert world.verdicts(world.document(stack=world.prod), "--source", "prod") == ["Identical"]
+    world.dev.sql("UPDATE tenant SET organization_id = %s", world.tenants[world.dev])
+    before = world.dev.contents()
+    assert "Removed 1 document" in world.run("--fetched", command="clean")[1]
+    assert all(world.dev.contents()[table] == before[table] for table in ("tenant", "gl_accounts_dataset"))
+
+
 def test_a_failing_fetch_command(world):
     fetch_command(world, "sys.exit('no such document in postgresql://me:hunter22@prod/orcha')")
     error = world.documents(UNKNOWN_ID)[0]["error"]
