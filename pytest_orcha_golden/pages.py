@@ -16,6 +16,7 @@ _PDFIUM_LOCK = threading.Lock()  # pdfium is not thread-safe, even across docume
 _IMAGE_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP")
 # A picture is at most this many widths high, so that an endless receipt cannot exhaust memory.
 _TALLEST = 4
+_MOST_PIXELS = 80_000_000  # A3 at 600 dpi has 70 million
 # Distances between pieces of text, in heights of that text.
 _WORD_GAP, _CELL_GAP, _SAME_ROW = 0.12, 0.8, 0.45
 
@@ -88,9 +89,17 @@ def page_picture(content: bytes, index: int, width: int) -> "Image":
                 return rendered
     with _open_image(content) as image:
         frame = next(islice(ImageSequence.Iterator(image), index, None))
-        picture = ImageOps.exif_transpose(frame).convert("RGBA")
+        if frame.width * frame.height > _MOST_PIXELS:
+            raise InputError(
+                f"The image has over {_MOST_PIXELS // 1_000_000} million pixels. Scan it at a lower resolution."
+            )
+        # Grey takes a quarter of the memory, until the picture has been made smaller.
+        is_grey = frame.mode in ("1", "L") and not frame.has_transparency_data
+        picture = frame.convert("L" if is_grey else "RGBA")
+    ImageOps.exif_transpose(picture, in_place=True)
     picture.thumbnail((width, width * _TALLEST))
-    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    paper = Image.new("RGBA", picture.size, "white")
+    return Image.alpha_composite(paper, picture.convert("RGBA")).convert("RGB")
 
 
 def row_text(row: Row) -> str:

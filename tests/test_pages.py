@@ -7,7 +7,7 @@ from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
 from pytest_orcha_golden.errors import InputError, MissingExtraError
-from pytest_orcha_golden.pages import page_count, page_images, page_texts
+from pytest_orcha_golden.pages import page_count, page_images, page_picture, page_texts
 
 READERS = [page_count, page_texts, lambda content: page_images(content, width=100, limit=1)]
 
@@ -104,6 +104,19 @@ def test_an_unreadable_file_is_named_as_such(reader, content, cause):
 def test_a_truncated_image_is_named_as_damaged():
     with pytest.raises(InputError, match="damaged"):
         pictures(saved(Image.effect_noise((200, 200), 50), "PNG")[:500])
+
+
+def test_a_huge_image_is_refused_before_it_is_decoded():
+    with pytest.raises(InputError, match="over 80 million pixels"):
+        pictures(saved(Image.new("1", (9000, 9000)), "PNG")[:500])
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_picture_taken_sideways_is_upright_in_every_format(kind, mode):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert page_picture(saved(Image.new(mode, (40, 20)), kind, exif=exif), 0, 100).size == (20, 40)
 
 
 def test_a_missing_library_gives_the_extra_to_install(monkeypatch):
