@@ -1,5 +1,6 @@
 """An evaluation in words: for the terminal, and the sentences that the page shares."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from pytest_orcha_golden.evaluation.protocol import Field
@@ -68,7 +69,9 @@ def describe_comparison(other: str, comparison: Comparison) -> str:
 
 
 def interval(accuracy: Accuracy) -> str:
-    return f"{100 * (accuracy.low or 0):.0f}-{accuracy.high or 0:.0%}"
+    """Rounded outwards, so that it always holds the accuracy beside it."""
+    low, high = (round(100 * (end or 0), 4) for end in (accuracy.low, accuracy.high))
+    return f"{math.floor(low)}-{math.ceil(high)}%"
 
 
 def first_failure(evaluation: Evaluation) -> str | None:

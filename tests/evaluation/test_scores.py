@@ -3,6 +3,7 @@ import random
 import pytest
 
 from pytest_orcha_golden.evaluation.scores import accuracy
+from pytest_orcha_golden.evaluation.summary import interval
 from pytest_orcha_golden.markup.page import percent
 
 
@@ -46,3 +47,8 @@ def test_the_sign_test_and_the_confidence_bands(suite, server):
         "current": {"better": 0, "worse": 0, "p_value": 1},
     }
     assert [(each["band"], each["lines"]["total"]) for each in scores["by_confidence"]] == [("0.9 to 1", 6)]
+
+
+@pytest.mark.parametrize(("right", "shown"), [(3, "0-1%"), (2497, "99-100%"), (2500, "99-100%")])
+def test_a_narrow_interval_is_not_rounded_away(right, shown):
+    assert interval(accuracy([(number < right, 1) for number in range(2500)])) == shown
