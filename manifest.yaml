@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=manifest.schema.json
 # The sample suite. Its companies and documents are invented: see docs/sample-suite.md.
 
 pipelines:

@@ -90,9 +90,10 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 _SECRET_NAME = re.compile(r"PASSWORD|PASSWD|SECRET|TOKEN|CREDENTIALS?$|(?:^|_|API)KEY(?:$|_ID$)", re.I)
-_URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/]*(?=@)")
+_URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)(?:[^\s/]*|(?!\d+/)\S*)(?=@)")
 _NAMED_SECRET = re.compile(
-    r"""((?:password|passwd|api[-_]?key|secret|[-_?&]token|signature)=|\bBearer )('[^']*'|"[^"]*"|[^\s&'"]+)""",
+    r"""((?:password|passwd|api[-_]?key|secret|[-_?&]token|signature)["']?(?:=|:[ ]?)|\bBearer )"""
+    r"""('[^']*'|"[^"]*"|[^\s&'"]+)""",
     re.I,
 )
 # Masking a shorter value, such as "test" or "1", would garble ordinary words.
@@ -107,6 +108,8 @@ def register_secret(value: str) -> None:
 
 def redact(text: str) -> str:
     """Mask passwords in URLs, registered secrets, and the values of variables named like secrets."""
+    # Half a surrogate pair, as in a file name of another encoding, could be neither printed nor stored.
+    text = text.encode(errors="backslashreplace").decode()
     secrets = _registered_secrets | {os.environ[name] for name in os.environ if _SECRET_NAME.search(name)}
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:

@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     pending, _, _ = pending_results(args, args.cases)
     require_real_output(pending, args)
     current = {case_id: pending.current(case_id) for case_id in pending.records}
-    selection.require_matches(current.values())
+    selection.resolve(list(current.values()))
     results = []
     for case_id, record in current.items():
         sweeping = selection.is_everything and not args.cases

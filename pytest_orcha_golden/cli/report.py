@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_orcha_golden.cli.results import load_runs, pending_results
+from pytest_orcha_golden.cli.results import add_source_option, load_runs, pending_results
 from pytest_orcha_golden.cli.shared import (
     add_json_option,
     add_manifest_options,
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--complete", action="store_true", help="fail if a case of the manifest has no result"
     )
-    parser.set_defaults(sources=[])
+    add_source_option(parser)
     add_manifest_options(parser)
     add_json_option(parser)
 
@@ -44,10 +44,10 @@ def run(args: argparse.Namespace) -> int:
     root = Path.cwd()
     with suppress(InputError):
         root = manifest_path(args).parent
-    if args.runs:
-        runs = load_runs(args.runs, args.manifest)
+    if references := [*args.runs, *args.sources]:
+        runs = load_runs(references, args.manifest)
         merged, problems = merge_runs(runs), list(missing_shards(runs))
-        commands = Commands(tuple(part for name in args.runs for part in ("--from", name)))
+        commands = Commands(("--manifest", str(args.manifest)) if args.manifest else ()).from_runs(references)
     else:
         pending, pipeline, commands = pending_results(args)
         merged, problems = (

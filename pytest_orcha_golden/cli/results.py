@@ -61,12 +61,7 @@ def pending_results(args: argparse.Namespace, case_ids: Sequence[str] = ()) -> t
     if absent or not pending.records:
         what = repr(absent[0]) if absent else "any case of this manifest"
         raise InputError(f"{place} has no result for {what}. Run pytest first.")
-    options = Commands.for_suite(manifest, pipeline, Path.cwd()).options
-    return (
-        pending,
-        pipeline,
-        Commands((*options, *(part for path in args.sources for part in ("--from", path)))),
-    )
+    return pending, pipeline, Commands.for_suite(manifest, pipeline, Path.cwd()).from_runs(args.sources)
 
 
 def require_real_output(pending: Pending, args: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ from pytest_orcha_golden.diff import format_changes, format_path
 from pytest_orcha_golden.markup.terminal import plural, printable, shorten
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict, RepeatedField, Update
 
+PINNED_ADVICE = "No update changes a pinned field. Fix the pipeline, or edit the golden by hand."
 _UPDATES_LISTED = 10
 
 
@@ -43,10 +44,12 @@ def _lines(record: CaseRecord, commands: Commands | None) -> Iterator[str]:
     else:
         yield f"{record.id}: {record.label}{reused}"
     if record.verdict is CaseVerdict.NO_GOLDEN:
-        yield f"There is no {record.golden_file}. Create it with: pytest --create-golden"
+        yield f"There is no {record.golden_file}. Create it with: {(commands or Commands()).create_goldens()}"
     if record.material or record.trivial:
         yield format_changes(record.material, record.trivial, record.remarks)
-    yield from _repeats(record)
+    for heading, fields in repeat_groups(record):
+        yield heading
+        yield from (f"  {describe_repeat(field)}" for field in fields)
     for known in record.known_failures:
         if known.changes:
             yield f"KNOWN FAILURE {known.pattern}: {known.why}"
@@ -60,12 +63,12 @@ def _lines(record: CaseRecord, commands: Commands | None) -> Iterator[str]:
     for tenant in record.kept_tenants:
         yield f"Kept tenant: {tenant}"
     if "pinned" in record.remarks.values():
-        yield "No update changes a pinned field. Fix the pipeline, or edit the golden by hand."
+        yield PINNED_ADVICE
     if commands and not record.update:
         yield from _accept_hint(record, commands)
 
 
-def _repeats(record: CaseRecord) -> Iterator[str]:
+def repeat_groups(record: CaseRecord) -> list[tuple[str, list[RepeatedField]]]:
     attempts = len(record.outputs)
     if record.verdict is CaseVerdict.NO_GOLDEN:
         groups = {f"DIFFERS BETWEEN THE {attempts} ATTEMPTS": list(record.repeats)}
@@ -74,10 +77,7 @@ def _repeats(record: CaseRecord) -> Iterator[str]:
             f"SOMETIMES WRONG in {attempts} attempts": [f for f in record.repeats if not f.always_wrong],
             f"ALWAYS WRONG in {attempts} attempts": [f for f in record.repeats if f.always_wrong],
         }
-    for heading, fields in groups.items():
-        if fields:
-            yield heading
-            yield from (f"  {describe_repeat(field)}" for field in fields)
+    return [(heading, fields) for heading, fields in groups.items() if fields]
 
 
 def _accept_hint(record: CaseRecord, commands: Commands) -> Iterator[str]:

@@ -42,6 +42,8 @@ class Commands(Struct, frozen=True):
     """Commands to copy. `options` names the manifest, pipeline or report where the default would be wrong."""
 
     options: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
+    """Holds a command that names no case to the cases of a partial run, which are all that the user saw."""
 
     @classmethod
     def for_suite(cls, manifest: Manifest, pipeline: str, folder: Path) -> "Commands":
@@ -70,7 +72,16 @@ class Commands(Struct, frozen=True):
         return self.plain("accept", *field, *reason)
 
     def plain(self, *arguments: str) -> str:
-        return shlex.join(["orcha-golden", *arguments, *self.options])
+        return shlex.join(["orcha-golden", *arguments, *self.options, *self.scope])
+
+    def create_goldens(self) -> str:
+        given = dict(zip(self.options[::2], self.options[1::2], strict=True))
+        manifest = [given["--manifest"]] if "--manifest" in given else []
+        pipeline = ["--golden-pipeline", given["--pipeline"]] if "--pipeline" in given else []
+        return shlex.join(["pytest", *manifest, "--create-golden", *pipeline])
+
+    def from_runs(self, references: Iterable[str]) -> "Commands":
+        return Commands((*self.options, *(part for name in references for part in ("--from", name))))
 
 
 def causes_of(records: Iterable[CaseRecord]) -> list[Cause]:
@@ -81,7 +92,7 @@ def causes_of(records: Iterable[CaseRecord]) -> list[Cause]:
             key = (generalize(change.path), change.reason)
             cause = causes.get(key) or causes.setdefault(key, Cause(*key, {}))
             cause.changes.setdefault(record.id, []).append(change)
-            cause.pinned |= record.remarks.get(change.path) == "pinned"
+            cause.pinned |= record.remark(change) == "pinned"
             cause.acceptable |= record.can_accept(change)
     _mark_overlaps(list(causes.values()))
     return sorted(causes.values(), key=lambda cause: (-len(cause.changes), -cause.count))

@@ -11,7 +11,7 @@ from pytest_orcha_golden.correctness.fields import (
     golden_paths,
     starts_with,
 )
-from pytest_orcha_golden.diff import Change, Diff, FieldPath, Json, Pattern, Reason, assignment_of, value_at
+from pytest_orcha_golden.diff import Change, Diff, FieldPath, Json, Pattern, Reason, assignment_of
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.runs.record import KnownFailure
 from pytest_orcha_golden.suite.model import Case
@@ -25,24 +25,27 @@ class Sorted(Struct, frozen=True):
 
 def require_selections(case: Case, values: Sequence[Json]) -> None:
     """A mistyped pin would protect nothing, so a pattern must select something in the golden or the output."""
+    may_be_absent = [("alternatives", p) for p, allowed in case.expectations.alternatives if None in allowed]
     idle = [
         f"{key}: {pattern.text}"
         for key, pattern in case.expectations.patterns()
-        if not any(pattern.find(value) for value in values)
+        if (key, pattern) not in may_be_absent and not any(pattern.find(value) for value in values)
     ]
     if idle:
         raise InputError(
             f"This selects nothing in the golden or the output: {'; '.join(idle)}. "
-            f"Correct or remove it in the manifest (the case starts in line {case.line})."
+            f"Correct or remove it in the manifest (the case starts in line {case.line}). "
+            "If the field is rightly absent, a known failure on it is fixed; to go on naming it, give it "
+            "the value null in the golden."
         )
 
 
-def sort_changes(case: Case, diff: Diff, output: Json) -> Sorted:
+def sort_changes(case: Case, diff: Diff) -> Sorted:
     """Move what is an allowed alternative to the trivial changes, and set known failures apart."""
     expectations = case.expectations
     if not (expectations.alternatives or expectations.known_failures):
         return Sorted(tuple(diff.material), tuple(diff.trivial))
-    allowed, material = _split(diff.material, [_is_alternative(case, diff, output, c) for c in diff.material])
+    allowed, material = _split(diff.material, [_is_alternative(case, diff, c) for c in diff.material])
     trivial = (*diff.trivial, *(replace(change, reason=Reason.ALTERNATIVE) for change in allowed))
     known, excused = [], set()
     for pattern, why in expectations.known_failures:
@@ -57,7 +60,7 @@ def sort_changes(case: Case, diff: Diff, output: Json) -> Sorted:
 class Protection:
     """The fields of one golden that no update writes."""
 
-    def __init__(self, case: Case, golden: Json) -> None:
+    def __init__(self, case: Case, golden: Json, material: Sequence[Change]) -> None:
         self._patterns = case.expectations.patterns()
         self._keys: dict[FieldPath, str] = {}
         self._holders: dict[FieldPath, str] = {}
@@ -65,6 +68,8 @@ class Protection:
             for path in pattern.find(golden):
                 self._keys[assignment_numbered_at(path) or path] = key
                 self._holders.update((path[:length], key) for length in range(len(path)))
+        losses = (Reason.MISSING_ITEM, Reason.MERGED_ITEMS, Reason.SPLIT_ITEM)
+        self._lists_with_kept_lines = {c.path[:-1] for c in material if c.reason in losses and self.of(c)}
 
     def of(self, change: Change) -> str | None:
         """The manifest key that keeps this change from being written, if any does."""
@@ -82,6 +87,12 @@ class Protection:
         for key, pattern in self._patterns:
             if pattern.selects_change(change) or _brings_selected_field(pattern, change):
                 return key
+            # It may be the kept line, misread. Once written, the same pattern would lock it in.
+            is_suspect = (
+                change.reason is Reason.EXTRA_ITEM and change.path[:-1] in self._lists_with_kept_lines
+            )
+            if is_suspect and not pattern.has_index and pattern.may_select_under(change.path):
+                return key
         return None
 
 
@@ -98,7 +109,17 @@ def _brings_selected_field(pattern: Pattern, change: Change) -> bool:
 
 
 def _covers(pattern: Pattern, change: Change) -> bool:
+    if _is_whole_assignment(change) and pattern.selects((*change.path, "number")):
+        return True
     return pattern.selects_change(change) and all(map(pattern.selects, golden_paths(change)))
+
+
+def _is_whole_assignment(change: Change) -> bool:
+    """An assignment that comes or goes is a change to its number, which is what it stands for."""
+    return (
+        change.reason in (Reason.MISSING_VALUE, Reason.EXTRA_VALUE)
+        and assignment_of(change.path) == change.path
+    )
 
 
 def _split(changes: Sequence[Change], chosen: list[bool]) -> tuple[tuple[Change, ...], tuple[Change, ...]]:
@@ -113,24 +134,13 @@ def _split(changes: Sequence[Change], chosen: list[bool]) -> tuple[tuple[Change,
     return tuple(sides[0]), tuple(sides[1])
 
 
-def _is_alternative(case: Case, diff: Diff, output: Json, change: Change) -> bool:
+def _is_alternative(case: Case, diff: Diff, change: Change) -> bool:
     for pattern, values in case.expectations.alternatives:
         if not _covers(pattern, change):
             continue
-        field = next(change.path[:n] for n in range(len(change.path) + 1) if pattern.selects(change.path[:n]))
-        found = change.actual if field == change.path else _output_value(diff, output, field)
-        if change.reason is Reason.ORDER_CHANGED:
-            found = _output_value(diff, output, field)
+        path = (*change.path, "number")
+        field = next(path[:length] for length in range(len(path) + 1) if pattern.selects(path[:length]))
+        found = diff.locate(field)[1]
         if any(equivalent(field, value, found, case.rules) for value in values):
             return True
     return False
-
-
-def _output_value(diff: Diff, output: Json, golden_path: FieldPath) -> Json:
-    steps: list[str | int] = []
-    for depth, step in enumerate(golden_path):
-        partner = dict(diff.alignment(golden_path[:depth])).get(step) if isinstance(step, int) else step
-        if partner is None:
-            return None
-        steps.append(partner)
-    return value_at(output, tuple(steps))

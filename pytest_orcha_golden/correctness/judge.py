@@ -40,9 +40,7 @@ def judge(subject: Case | MatchGroup, golden: Json, outputs: Sequence[Json]) -> 
         against_first = [compare(outputs[0], output, subject.rules).material for output in outputs[1:]]
         repeats = repeated_fields(occurrences([(), *against_first], subject.rules), len(outputs))
         return Judgement(verdict=CaseVerdict.NO_GOLDEN, outputs=tuple(outputs), repeats=repeats)
-    attempts = [
-        (sort_changes(subject, compare(golden, output, subject.rules), output), output) for output in outputs
-    ]
+    attempts = [(sort_changes(subject, compare(golden, output, subject.rules)), output) for output in outputs]
     return _worst(subject, golden, attempts)
 
 
@@ -61,7 +59,7 @@ def _worst(subject: Case | MatchGroup, golden: Json, attempts: list[tuple[Sorted
         known_failures = _still_failing([changes.known_failures for changes, _ in attempts])
     protected: tuple[Protected, ...] = ()
     if material and isinstance(subject, Case):
-        protection = Protection(subject, golden)
+        protection = Protection(subject, golden, material)
         protected = tuple(
             Protected(path=c.path, reason=c.reason, by=key) for c in material if (key := protection.of(c))
         )

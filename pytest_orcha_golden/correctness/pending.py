@@ -6,8 +6,9 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from pytest_orcha_golden.correctness.check import as_error, check
-from pytest_orcha_golden.correctness.policy import NON_FINITE, Request
-from pytest_orcha_golden.diff import Change, Json, generalize
+from pytest_orcha_golden.correctness.policy import MARKED_XFAIL, NON_FINITE, Request
+from pytest_orcha_golden.correctness.selection import identity_of
+from pytest_orcha_golden.diff import Change, Json
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.runs.inputs import content_hash, document_hash
 from pytest_orcha_golden.runs.record import CaseRecord, Failure, Update
@@ -19,7 +20,7 @@ from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
 class Pending:
     def __init__(self, manifest: Manifest, records: Iterable[CaseRecord]) -> None:
         self.manifest = manifest
-        by_id = {record.id: record for record in records}
+        by_id = {record.id: record for record in _belonging_to(manifest, list(records))}
         self.records = {
             name: by_id[name] for name in (*manifest.cases, *manifest.match_groups) if name in by_id
         }
@@ -29,7 +30,7 @@ class Pending:
     def current(self, case_id: str) -> CaseRecord:
         """The stored output, judged by today's golden, rules and pins."""
         record = self.records[case_id]
-        if not record.outputs or record.non_finite:
+        if not record.outputs or record.non_finite or self._has_other_golden(record):
             return record
         subject = self._subject(case_id)
         try:
@@ -38,7 +39,9 @@ class Pending:
             return as_error(record, Failure.of(error))
         earlier = self._judged.get(case_id)
         if earlier is None or content_hash(earlier.golden) != content_hash(golden):
-            self._judged[case_id] = check(record, self.manifest, subject, golden, record.outputs)
+            judged = check(record, self.manifest, subject, golden, record.outputs)
+            is_expected = judged.marked_xfail and judged.status == "failed"
+            self._judged[case_id] = replace(judged, status="xfailed") if is_expected else judged
         return self._judged[case_id]
 
     def staleness(self, case_id: str) -> str | None:
@@ -49,7 +52,9 @@ class Pending:
         if record.non_finite:
             return NON_FINITE
         if record.marked_xfail:
-            return "it is marked xfail, so its output is not trusted; remove the marker and run it again"
+            return MARKED_XFAIL
+        if self._has_other_golden(record):
+            return f"it ran against {record.golden_file}, which the manifest does not name; use pytest --update-golden"
         if record.inputs.document != document_hash(subject):
             return "its document has changed since the run; run it again"
         try:
@@ -107,11 +112,21 @@ class Pending:
                 reached.add(after)
         return reached
 
+    def _has_other_golden(self, record: CaseRecord) -> bool:
+        return record.golden_file != self.manifest.relative(self._subject(record.id).golden)
+
     def _subject(self, case_id: str) -> Case | MatchGroup:
         return self.manifest.subject(case_id) or self.manifest.case(case_id)
 
 
+def _belonging_to(manifest: Manifest, records: list[CaseRecord]) -> list[CaseRecord]:
+    """A report may hold the cases of several manifests, and those may share ids."""
+    homes = {record.manifest for record in records if record.manifest}
+    ours = max(
+        (home for home in homes if manifest.path.as_posix().endswith(f"/{home}")), key=len, default=None
+    )
+    return [record for record in records if record.manifest in (None, ours)]
+
+
 def _mark(record: CaseRecord, change: Change) -> str:
-    """Names a change without its index, which an accept may move."""
-    details = [generalize(change.path), change.reason, change.label, change.expected, change.actual]
-    return content_hash([record.id, record.produced_at, *details])
+    return content_hash([record.id, record.produced_at, identity_of(change)])

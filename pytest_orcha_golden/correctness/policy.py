@@ -1,12 +1,12 @@
 """The write policy: the one place that decides what may reach a golden, for updates, `accept` and `review`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from pytest_orcha_golden.correctness.edges import with_edges
 from pytest_orcha_golden.correctness.expectations import Protection
-from pytest_orcha_golden.correctness.fields import leaves
+from pytest_orcha_golden.correctness.fields import assignment_numbered_at, leaves
 from pytest_orcha_golden.correctness.judge import Judgement
 from pytest_orcha_golden.diff import (
     Change,
@@ -22,11 +22,12 @@ from pytest_orcha_golden.runs.record import Update
 from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
 
 _WHY_PROTECTED = {
-    "pinned": "is pinned, or holds a pinned field; edit the golden by hand if it is wrong",
+    "pinned": "touches a pinned field or its line; edit the golden by hand if it is wrong",
     "known-failures": "touches a known failure, whose right value the golden keeps",
     "alternatives": "touches a field with alternatives; add the value to them in the manifest if it is right",
 }
 NON_FINITE = "the output holds NaN or infinity, which no golden can; fix the pipeline"
+MARKED_XFAIL = "it is marked xfail, so its output is not trusted; remove the marker and run it again"
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -78,9 +79,12 @@ def decide(subject: Case | MatchGroup, golden: Json, judgement: Judgement, reque
     else:
         if not request.force and (collapse := _collapse(golden, judgement)):
             return _refuse(f"{collapse}; if that is right, add {request.force_option}")
-        protection = Protection(subject, golden)
+        protection = Protection(subject, golden, judgement.material)
         refusals |= {_about(c, _WHY_PROTECTED[key]): None for c in wanted if (key := protection.of(c))}
         free = [change for change in wanted if not protection.of(change)]
+        strays = _stray_confidences(judgement.material, free)
+        refusals |= {_about(c, "belongs to another number; accept the two together"): None for c in strays}
+        free = [change for change in free if change not in strays]
         patched = apply_changes(golden, judgement.outputs[0], free, subject.rules, _anchors(subject, golden))
         why = "would move a line that the manifest names by index; edit the golden and that index together"
         refusals |= {_about(change, why): None for change in patched.refused}
@@ -118,6 +122,15 @@ def _collapse(golden: Json, judgement: Judgement) -> str | None:
             lost += max(balance, 0)
     lost += sum(max(balance, 0) for balance in by_list.values())
     return f"the output has lost {lost} of the golden's {total} values" if lost * 2 > total else None
+
+
+def _stray_confidences(material: Sequence[Change], chosen: Sequence[Change]) -> list[Change]:
+    """The confidence of an account that is not being accepted says nothing about the golden's."""
+    left_behind = {assignment_numbered_at(c.path) for c in material} - {
+        assignment_numbered_at(c.path) for c in chosen
+    }
+    shifts = [change for change in chosen if change.reason is Reason.CONFIDENCE_SHIFT]
+    return [change for change in shifts if change.path[:-1] in left_behind]
 
 
 def _count(value: Json) -> int:

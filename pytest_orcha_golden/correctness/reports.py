@@ -22,4 +22,14 @@ def write_reports(run: Run, paths: Mapping[str, Path], root: Path, commands: Com
     if "html" in paths:
         from pytest_orcha_golden.correctness.html import render_html
 
-        write_atomically(paths["html"], render_html(run, root, commands))
+        write_atomically(
+            paths["html"],
+            render_html(
+                run, root, commands if _names_its_source(run, commands) else commands.from_runs([run.id])
+            ),
+        )
+
+
+def _names_its_source(run: Run, commands: Commands) -> bool:
+    """A page outlives its run, and must not accept a later run's output in place of what it shows."""
+    return "--from" in commands.options or run.id == "latest"

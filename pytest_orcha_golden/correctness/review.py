@@ -134,7 +134,7 @@ class Review:
 
     def _example(self, case_id: str, change: Change, cause: Cause) -> str:
         path = format_path(change.path)
-        remarks = [change.label, change.note, self._records[case_id].remarks.get(change.path)]
+        remarks = [change.label, change.note, self._records[case_id].remark(change)]
         details = "".join(f"  ({shorten(remark, 50)})" for remark in remarks if remark)
         return f"  {case_id}  {'' if path == cause.field else f'{path}  '}{describe_change(change)}{details}"
 

@@ -1,9 +1,11 @@
 """Which changes an `accept` command names."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
-from pytest_orcha_golden.diff import Change, Pattern, Reason, format_path
+from pytest_orcha_golden.diff import Change, Pattern, Reason, format_path, generalize
 from pytest_orcha_golden.errors import InputError
+from pytest_orcha_golden.runs.inputs import content_hash
 from pytest_orcha_golden.runs.record import CaseRecord
 
 
@@ -14,6 +16,7 @@ class Selection:
         self._patterns = [Pattern.parse(field) for field in fields]
         self._reasons = set(reasons)
         self._changes = set(changes)
+        self._resolved: set[str] = set()
         self.is_everything = not (fields or reasons or changes)
 
     def __call__(self, change: Change) -> bool:
@@ -21,27 +24,36 @@ class Selection:
             return False
         if not (self._patterns or self._changes):
             return True
-        return name_of(change) in self._changes or any(self._selects(p, change) for p in self._patterns)
+        return (bool(self._resolved) and name_of(change) in self._resolved) or any(
+            self._selects(p, change) for p in self._patterns
+        )
 
-    def require_matches(self, records: Iterable[CaseRecord]) -> None:
-        """A mistyped field must not pass for one that has nothing to accept."""
-        patterns, names = list(self._patterns), set(self._changes)
-        for record in records:
-            names -= set(map(name_of, record.material)) if names else set()
-            patterns = [
-                pattern
-                for pattern in patterns
-                if not any(self._selects(pattern, change) for change in record.material)
-                and not any(pattern.find(value) for value in (record.golden, *record.outputs))
-            ]
-        if patterns:
-            raise InputError(
-                f"--field {patterns[0].text} selects nothing in any golden or output. See: orcha-golden show"
-            )
-        if names:
-            raise InputError(
-                f"--change {min(names)} is not pending. See what is with: orcha-golden show CASE"
-            )
+    def resolve(self, records: Sequence[CaseRecord]) -> None:
+        """Find the changes that are named. A mistyped field must not pass for one with nothing to accept."""
+        for pattern in self._patterns:
+            if not any(self._is_known(pattern, record) for record in records):
+                raise InputError(
+                    f"--field {pattern.text} selects nothing in any golden or output. See: orcha-golden show"
+                )
+        pending = (
+            [name_of(change) for record in records for change in record.material] if self._changes else []
+        )
+        by_place, by_content = defaultdict(set), defaultdict(set)
+        for name in pending:
+            place, _, content = name.rpartition("@")
+            by_place[place].add(name)
+            by_content[content].add(name)
+        for name in sorted(self._changes):
+            # An earlier accept may have moved the line, and then its content finds it.
+            alike = by_content[name.rpartition("@")[2]]
+            found = {name} & alike or by_place[name] or (alike if len(alike) == 1 else set())
+            if not found:
+                raise InputError(f"--change {name} is not pending. See what is with: orcha-golden show CASE")
+            self._resolved |= found
+
+    def _is_known(self, pattern: Pattern, record: CaseRecord) -> bool:
+        is_changed = any(self._selects(pattern, change) for change in record.material)
+        return is_changed or any(pattern.find(value) for value in (record.golden, *record.outputs))
 
     def _selects(self, pattern: Pattern, change: Change) -> bool:
         if not self._reasons:
@@ -55,5 +67,12 @@ class Selection:
         return ends_here and named
 
 
+def identity_of(change: Change) -> str:
+    """The same for the same change, whatever index its line has by now."""
+    return content_hash(
+        [generalize(change.path), change.reason, change.label, change.expected, change.actual]
+    )
+
+
 def name_of(change: Change) -> str:
-    return f"{format_path(change.path)}={change.reason}"
+    return f"{format_path(change.path)}={change.reason}@{identity_of(change)[:8]}"

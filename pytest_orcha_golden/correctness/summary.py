@@ -26,9 +26,9 @@ def summary_lines(records: Sequence[CaseRecord], pipeline: str, commands: Comman
     # What was refused comes first, as it is what a long list must not hide.
     updates = sorted(((r.id, r.update) for r in records if r.update), key=lambda entry: not entry[1].refused)
     yield from _section("Goldens", [line for entry in updates for line in describe_update(*entry)], 400)
-    if missing := sum(record.verdict is CaseVerdict.NO_GOLDEN and not record.update for record in records):
+    if any(record.verdict is CaseVerdict.NO_GOLDEN and not record.update for record in records):
         yield ""
-        yield f"Create the {plural(missing, 'missing golden')} with: pytest --create-golden --golden-reuse"
+        yield f"Create the missing goldens with: {commands.create_goldens()} --golden-reuse"
     yield ""
     yield totals_line(records, pipeline)
 

@@ -3,12 +3,11 @@
 import json
 import math
 import re
-from decimal import Decimal
 from pathlib import Path
 
 from pytest_orcha_golden.diff.change import Json
 from pytest_orcha_golden.diff.paths import visible
-from pytest_orcha_golden.diff.values import MAX_DEPTH, MAX_DIGITS, is_too_deep, to_json
+from pytest_orcha_golden.diff.values import MAX_DEPTH, MAX_DIGITS, is_too_deep, loses_digits, to_json
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.files import MAX_FILE_BYTES, decode_text, read_bytes
 
@@ -16,7 +15,6 @@ _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
 _TOKEN = re.compile(r'(?P<text>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*+:)?|(?P<number>-?\d[\d.eE+-]*+)|[{}]')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SAFE_FLOAT_LENGTH = 16
-_HARMLESS_LOSS = Decimal("1e-6")
 
 _one_line = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -33,16 +31,9 @@ def _map(pairs: list[tuple[str, Json]]) -> Json:
 
 def _float(literal: str) -> float:
     number = float(literal)
-    if math.isinf(number) or (len(literal) > _SAFE_FLOAT_LENGTH and _loses_digits(literal, number)):
+    if math.isinf(number) or (len(literal) > _SAFE_FLOAT_LENGTH and loses_digits(literal, number)):
         raise _Unfaithful
     return number
-
-
-def _loses_digits(literal: str, number: float) -> bool:
-    """Some programs print every float to 17 digits and more. Only a real loss counts."""
-    if abs(number) < 1e9:
-        return False
-    return all(abs(Decimal(literal) - Decimal(kept)) > _HARMLESS_LOSS for kept in (repr(number), number))
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_map, parse_float=_float).decode

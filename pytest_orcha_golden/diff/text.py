@@ -18,9 +18,12 @@ _LONGEST_LINE = 200
 # Both values say it all for these. Other reasons are named beside the path.
 _EVIDENT = (Reason.VALUE_MISMATCH,)
 
+# By reason too, as a missing item and an extra one can share a path.
+Remarks = Mapping[tuple[FieldPath, Reason], str]
+
 
 def format_changes(
-    material: Sequence[Change], trivial: Sequence[Change], remarks: Mapping[FieldPath, str] | None = None
+    material: Sequence[Change], trivial: Sequence[Change], remarks: Remarks | None = None
 ) -> str:
     """Every material change, and the trivial ones in full or by cause. A remark prints beside its path."""
     lines = []
@@ -31,7 +34,7 @@ def format_changes(
     return "\n".join(lines)
 
 
-def _material(changes: Sequence[Change], remarks: Mapping[FieldPath, str]) -> Iterator[str]:
+def _material(changes: Sequence[Change], remarks: Remarks) -> Iterator[str]:
     """In a long list the rare causes come first, since they are the easiest to miss."""
     causes = _by_cause(changes) if len(changes) > _SHORT_LIST else {}
     repeated = {cause: group for cause, group in causes.items() if len(group) > _FEW_REPEATS}
@@ -48,7 +51,7 @@ def _material(changes: Sequence[Change], remarks: Mapping[FieldPath, str]) -> It
         yield from _in_bulk(group, remarks)
 
 
-def _in_full(change: Change, remarks: Mapping[FieldPath, str]) -> Iterator[str]:
+def _in_full(change: Change, remarks: Remarks) -> Iterator[str]:
     reason = "" if change.reason in _EVIDENT else f"   {change.reason}"
     yield f"  {format_path(change.path)}{_label(change)}{reason}{_remark(change, remarks)}"
     expected, actual = _sides(change)
@@ -64,7 +67,7 @@ def _in_full(change: Change, remarks: Mapping[FieldPath, str]) -> Iterator[str]:
         yield f"    note:     {visible(change.note)}"
 
 
-def _in_bulk(changes: list[Change], remarks: Mapping[FieldPath, str]) -> Iterator[str]:
+def _in_bulk(changes: list[Change], remarks: Remarks) -> Iterator[str]:
     """A line for each different change, with all the items that have it."""
     alike = defaultdict(list)
     for change in changes:
@@ -85,7 +88,7 @@ def _positions(changes: list[Change]) -> str:
     return " ".join(parts)
 
 
-def _trivial(changes: Sequence[Change], remarks: Mapping[FieldPath, str]) -> Iterator[str]:
+def _trivial(changes: Sequence[Change], remarks: Remarks) -> Iterator[str]:
     is_short = len(changes) <= _SHORT_LIST
     for first, *others in [[change] for change in changes] if is_short else _by_cause(changes).values():
         if others:
@@ -131,5 +134,6 @@ def _label(change: Change) -> str:
     return f"   ({visible(label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + '…')})"
 
 
-def _remark(change: Change, remarks: Mapping[FieldPath, str]) -> str:
-    return f"   [{visible(remarks[change.path])}]" if change.path in remarks else ""
+def _remark(change: Change, remarks: Remarks) -> str:
+    remark = remarks.get((change.path, change.reason))
+    return f"   [{visible(remark)}]" if remark else ""

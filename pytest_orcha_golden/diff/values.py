@@ -19,6 +19,7 @@ from pytest_orcha_golden.errors import InputError
 
 MAX_DEPTH = 100
 MAX_DIGITS = 4000  # a little under what Python will print
+_HARMLESS_LOSS = Decimal("1e-6")
 _TOO_LARGE = 10**MAX_DIGITS
 
 _encode = msgspec.json.Encoder().encode
@@ -65,6 +66,13 @@ def has_non_finite(value: Json) -> bool:
     if isinstance(value, dict | list):
         return any(map(has_non_finite, value.values() if isinstance(value, dict) else value))
     return isinstance(value, float) and not math.isfinite(value)
+
+
+def loses_digits(exact: Decimal | str, number: float) -> bool:
+    """Some programs print every float to 17 digits and more. Only a real loss counts."""
+    if abs(number) < 1e9:
+        return False
+    return all(abs(Decimal(exact) - Decimal(kept)) > _HARMLESS_LOSS for kept in (repr(number), number))
 
 
 def _convert(value: object, path: FieldPath, parents: set[int]) -> Json:
@@ -162,7 +170,7 @@ def _number(value: int | float | Decimal, path: FieldPath) -> int | float:
         if "." in str(value) and Decimal(repr(float(value))) == value:
             return float(value)
         if value != value.to_integral_value():
-            if Decimal(repr(float(value))) == value:
+            if not loses_digits(value, float(value)):
                 return float(value)
             raise _refusal(
                 path, f"is {value:.40}, more digits than a float keeps", "Round it, or return it as text"

@@ -1,24 +1,20 @@
 """`kind: function`: the user's Python function, plain or async."""
 
 import inspect
-import threading
 import traceback
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pytest_orcha_golden.diff import to_json
 from pytest_orcha_golden.errors import InputError, PipelineError
-from pytest_orcha_golden.pipeline.background import FutureJob, Threads
+from pytest_orcha_golden.pipeline.background import EventLoop, FutureJob, Threads, result_of
 from pytest_orcha_golden.pipeline.importing import import_object
 from pytest_orcha_golden.pipeline.kinds import DEFAULT_CONCURRENCY
 from pytest_orcha_golden.pipeline.protocols import Document, Output, PipelineContext
 from pytest_orcha_golden.suite.model import Tenant
 from pytest_orcha_golden.suite.spec import FunctionSettings
-
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
 
 _FRAMES_SHOWN = 8
 
@@ -31,8 +27,7 @@ class FunctionPipeline:
     def __init__(self, reference: str, folder: Path) -> None:
         self._name = reference
         self._threads = Threads()
-        self._loop: AbstractEventLoop | None = None
-        self._loop_lock = threading.Lock()
+        self._loop = EventLoop()
         self._function = self._import(folder)
         if not callable(self._function):
             raise InputError(f"{reference!r} is not a function. Name one that takes a document's path.")
@@ -48,21 +43,21 @@ class FunctionPipeline:
         call = partial(
             self._function, document.path, **{name: offered[name] for name in self._extra_arguments}
         )
-        future = self._on_loop(call) if self._is_async else self._threads.start(partial(self._call, call))
-        return FutureJob(
-            future, lambda: f"{self._name} has not returned for {document.path.name}", future.cancel
-        )
+        status = f"{self._name} has not returned for {document.path.name}"
+        if self._is_async:
+            return self._loop.start(partial(self._await, call), status)
+        future = self._threads.start(partial(self._call, call))
+        return FutureJob(future, lambda: status, future.cancel)
 
     def close(self) -> None:
         self._threads.close()
-        if self._loop:
-            self._loop.call_soon_threadsafe(self._loop.stop)
+        self._loop.close()
 
     def _import(self, folder: Path) -> Any:
         """In the thread that will call it, for what it binds to a thread; else in this one, for signal handlers."""
         load = partial(import_object, self._name, folder)
         try:
-            return self._threads.start(load).result()
+            return result_of(self._threads.start(load))
         except InputError as error:
             if "main thread" not in str(error).lower():
                 raise
@@ -77,34 +72,17 @@ class FunctionPipeline:
             raise self._failure(error) from error
         # A plain decorator can hide that a function is async.
         if inspect.isawaitable(result):
-            awaited: Output = self._on_loop(lambda: result).result()
-            return awaited
+            return self._loop.start(partial(self._await, lambda: result), "").future.result()
         return self._output(result)
 
-    def _on_loop(self, call: Callable[[], Awaitable[Any]]) -> Any:
-        """All calls share one event loop, as async clients are bound to the loop that first used them."""
-        import asyncio
-
-        async def run() -> Output:
-            try:
-                result = await call()
-            except PipelineError:
-                raise
-            except (Exception, SystemExit) as error:
-                raise self._failure(error) from error
-            return self._output(result)
-
-        def serve(loop: "AbstractEventLoop") -> None:
-            with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                runner.get_loop().run_forever()
-
-        with self._loop_lock:
-            if self._loop is None:
-                self._loop = asyncio.new_event_loop()
-                threading.Thread(
-                    target=serve, args=(self._loop,), name="orcha-golden-loop", daemon=True
-                ).start()
-        return asyncio.run_coroutine_threadsafe(run(), self._loop)
+    async def _await(self, call: Callable[[], Awaitable[Any]]) -> Output:
+        try:
+            result = await call()
+        except PipelineError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self._failure(error) from error
+        return self._output(result)
 
     def _output(self, result: object) -> Output:
         # Copied at once: the function may fill the same object again for the next document.

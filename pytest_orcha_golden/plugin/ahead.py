@@ -6,14 +6,13 @@ import textwrap
 from collections.abc import Callable, Hashable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import pytest
 from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
 from pytest_orcha_golden.plugin.controller import INPUT_KEY
 from pytest_orcha_golden.plugin.item import CaseItem
-from pytest_orcha_golden.plugin.overrides import foreign_fixtures, overridden_fixtures
+from pytest_orcha_golden.plugin.overrides import foreign_fixtures, is_installed, overridden_fixtures
 from pytest_orcha_golden.plugin.suite import IN_PROCESS_KINDS, Suite
 
 _PER_TEST_HOOKS = ("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call")
@@ -41,12 +40,7 @@ def batch_of(item: pytest.Function) -> Hashable:
 def why_inline(item: pytest.Function, suite: Suite) -> str | None:
     """Why this item's document must wait for the item, if it must."""
     option = item.config.option
-    if (
-        option.maxfail
-        or option.usepdb
-        or getattr(option, "trace", False)
-        or getattr(option, "stepwise", False)
-    ):
+    if any(getattr(option, name, False) for name in ("maxfail", "usepdb", "trace", "stepwise")):
         return "the run may stop at the first failure (-x, --maxfail, --pdb or --stepwise)"
     overridden = overridden_fixtures(item)
     if replaced := sorted(overridden - {"orcha_pipeline", "orcha_golden"}):
@@ -54,9 +48,9 @@ def why_inline(item: pytest.Function, suite: Suite) -> str | None:
     shared = foreign_fixtures(item)
     if per_test := [fixture.argname for fixture in shared if fixture.scope == "function"]:
         return f"the function-scoped fixture {per_test[0]} must be set up first"
-    conftests = _conftests(item.config, item.path)
-    if hooks := [hook for hook in _PER_TEST_HOOKS for module in conftests.values() if hasattr(module, hook)]:
-        return f"a conftest.py has the hook {hooks[0]}, which may skip or prepare a test"
+    for hook in _PER_TEST_HOOKS:
+        if not all(is_installed(found.function) for found in getattr(item.ihook, hook).get_hookimpls()):
+            return f"the hook {hook} of this project may skip or prepare a test"
     if not isinstance(item, CaseItem) and not _starts_by_ingesting(item.function):
         return "the test does something before it calls orcha_ingest()"
     if worker := getattr(item.config, "workerinput", None):
@@ -64,17 +58,16 @@ def why_inline(item: pytest.Function, suite: Suite) -> str | None:
             return "--dist each runs every test in every worker"
         if needed := [*sorted(overridden & {"orcha_pipeline"}), *(fixture.argname for fixture in shared)]:
             return f"under xdist only a worker has the fixture {needed[0]}; a run without -n is quicker"
-        if suite.entry.kind in IN_PROCESS_KINDS and set(conftests) - set(worker[INPUT_KEY]["conftests"]):
+        if suite.entry.kind in IN_PROCESS_KINDS and _conftests(item.config, item.path) - set(
+            worker[INPUT_KEY]["conftests"]
+        ):
             return "under xdist only a worker loads their conftest.py; a run without -n is quicker"
     return None
 
 
-def _conftests(config: pytest.Config, path: Path) -> dict[str, Any]:
-    return {
-        name: module
-        for name, module in config.pluginmanager.list_name_plugin()
-        if name.endswith("conftest.py") and path.is_relative_to(Path(name).parent)
-    }
+def _conftests(config: pytest.Config, path: Path) -> set[str]:
+    names = (name for name, _ in config.pluginmanager.list_name_plugin())
+    return {name for name in names if name.endswith("conftest.py") and path.is_relative_to(Path(name).parent)}
 
 
 @cache

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from pytest_orcha_golden.correctness.case_text import describe_case
 from pytest_orcha_golden.correctness.check import as_error, blank_record, check
+from pytest_orcha_golden.correctness.policy import MARKED_XFAIL
 from pytest_orcha_golden.diff import to_json
 from pytest_orcha_golden.errors import OrchaGoldenError
 from pytest_orcha_golden.plugin.fixtures import Refused
 from pytest_orcha_golden.plugin.golden import Golden
 from pytest_orcha_golden.plugin.suite import Suite
 from pytest_orcha_golden.plugin.trial import Trial
-from pytest_orcha_golden.runs.record import CaseRecord, Failure
+from pytest_orcha_golden.runs.record import CaseRecord, Failure, Update
 from pytest_orcha_golden.suite.model import Case, MatchGroup
 
 
@@ -56,7 +57,7 @@ class CaseItem(pytest.Function):
             entry for entry in self.user_properties if entry[0] not in ("verdict", "diff")
         ]
         self.user_properties.append(("verdict", record.label))
-        if record.status == "failed":
+        if record.status == "failed" or (record.status == "xfailed" and self.config.option.runxfail):
             raise CaseFailed(describe_case(record, self.suite.commands))
         if record.label != "identical" and self.config.getoption("xmlpath", None):
             self.user_properties.append(("diff", describe_case(record, None)))
@@ -69,6 +70,9 @@ class CaseItem(pytest.Function):
         trial = Trial.of(self, self.suite, self.subject)
         subject = trial.subject()
         assert subject is not None
+        if subject is not self.subject:
+            own = blank_record(self.suite.manifest, subject, self.suite.entry)
+            record = replace(record, document=own.document, golden_file=own.golden_file)
         if self.reused:
             earlier = self.reused
             outputs = earlier.outputs
@@ -99,7 +103,11 @@ class CaseItem(pytest.Function):
             # The output is paid for, so it is kept for --golden-reuse even if the golden cannot be read.
             return as_error(check(record, self.suite.manifest, subject, None, outputs), Failure.of(error))
         request = self.suite.request if writable and not record.marked_xfail else None
-        return check(record, self.suite.manifest, golden.case, golden.value, outputs, request)
+        record = check(record, self.suite.manifest, golden.case, golden.value, outputs, request)
+        if self.suite.request and not request and record.status == "failed":
+            why = MARKED_XFAIL if writable else "`orcha_golden` is overridden with other data than the file's"
+            return replace(record, update=Update(refused=(why,)))
+        return record
 
     def _golden(self, trial: Trial, subject: Case | MatchGroup) -> tuple[Golden, bool]:
         """The golden, and whether it is the file's content, which alone an update may build on."""

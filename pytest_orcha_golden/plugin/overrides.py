@@ -34,10 +34,15 @@ def foreign_fixtures(item: pytest.Function) -> list[Any]:
     return [
         definitions[-1]
         for name, definitions in info.name2fixturedefs.items()
-        if name not in OURS and (name in info.argnames or not _is_installed(definitions[-1].func))
+        # pytest wraps the user's `setup_method` and the like in fixtures of its own.
+        if name not in OURS
+        and (name in info.argnames or name.startswith("_xunit") or not is_installed(definitions[-1].func))
     ]
 
 
-def _is_installed(function: Any) -> bool:
+def is_installed(function: Any) -> bool:
+    """Whether it belongs to a package, this one included, and not to the project under test."""
+    if getattr(function, "__module__", "").startswith(("pytest_orcha_golden.", "_pytest.")):
+        return True
     filename = getattr(getattr(function, "__code__", None), "co_filename", "")
     return "site-packages" in filename or "dist-packages" in filename

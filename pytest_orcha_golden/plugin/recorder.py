@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from pytest_orcha_golden.correctness.check import as_error, blank_record
 from pytest_orcha_golden.correctness.reports import write_reports
-from pytest_orcha_golden.errors import OrchaGoldenError, Stage, redact
+from pytest_orcha_golden.errors import OrchaGoldenError
 from pytest_orcha_golden.plugin.plan import Plan
 from pytest_orcha_golden.plugin.progress import Progress
 from pytest_orcha_golden.plugin.suite import Suite
@@ -47,6 +47,11 @@ class Recorder:
             )
             self._config.pluginmanager.register(self._progress)
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            gap = f"pytest could not collect {report.nodeid or 'the tests'}. Put that right, and run again."
+            self._header = replace(self._header, gaps=tuple(dict.fromkeys([*self._header.gaps, gap])))
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._kept += [
             f"Kept tenant {kept} of {report.nodeid}" for kept in getattr(report, "orcha_golden_kept", ())
@@ -57,14 +62,24 @@ class Recorder:
             self._add(report.nodeid, decode_record(encoded))
         elif report.skipped:
             self._skipped.add(report.nodeid)
-        elif report.failed and report.when != "teardown":
-            self._add(report.nodeid, self._crash_record(report, *self._plan.cases[report.nodeid]))
+        elif report.failed:
+            earlier = self._records.get(report.nodeid) if report.when == "teardown" else None
+            if earlier is None or earlier.status != "failed":
+                self._add(
+                    report.nodeid, self._crash_record(report, earlier, *self._plan.cases[report.nodeid])
+                )
 
     def finish(self, session: pytest.Session) -> None:
         if self._progress:
             self._progress.stop()
         if self._plan is None:
-            return
+            if session.exitstatus == pytest.ExitCode.OK:
+                return
+            # An earlier run's report must not stay in place and pass for this one's.
+            self._plan = Plan()
+            self._header = replace(
+                self._header, gaps=self._header.gaps or ("The run ended before any case started.",)
+            )
         self._save()
         suites = [suite for suite in self._suites.values() if self._run(suite).cases]
         for suite in suites:
@@ -95,6 +110,9 @@ class Recorder:
             write_summary(terminalreporter, runs, self._plan, notes, time.process_time() - self._cpu_began)
 
     def _add(self, nodeid: str, record: CaseRecord) -> None:
+        if self._plan and len(self._suites) > 1:
+            home = os.path.relpath(self._plan.cases[nodeid][0], self._config.rootpath)
+            record = replace(record, manifest=Path(home).as_posix())
         self._records[nodeid] = record
         self._unsaved.append(nodeid)
         # A slow pipeline's output is saved at once; a quick one's in batches, as it is cheap to lose.
@@ -147,20 +165,25 @@ class Recorder:
             from pytest_orcha_golden.correctness.github import write_step_summary
 
             for suite in self._suites.values():
-                self._try(write_step_summary, self._run(suite), suite.commands)
+                self._try(write_step_summary, self._run(suite), suite.commands_for(self._run(suite)))
         root = main.manifest.root if main else Path(folder)
-        return not paths or self._try(write_reports, self._run(None), paths, root, main and main.commands)
+        return not paths or self._try(
+            write_reports, self._run(None), paths, root, main and main.commands_for(self._run(main))
+        )
 
-    def _crash_record(self, report: pytest.TestReport, path: str, case_id: str) -> CaseRecord:
-        """For a case that never got as far as a verdict: a fixture raised, or its xdist worker died."""
+    def _crash_record(
+        self, report: pytest.TestReport, earlier: CaseRecord | None, path: str, case_id: str
+    ) -> CaseRecord:
+        """For a case that failed outside its verdict: a fixture raised, or its xdist worker died."""
         suite = self._suites[path]
         subject = suite.manifest.subject(case_id)
         assert subject is not None
         crash = getattr(report.longrepr, "reprcrash", None)
-        failure = Failure(stage=Stage.SETUP, message=redact(crash.message if crash else str(report.longrepr)))
-        return as_error(
-            replace(blank_record(suite.manifest, subject, suite.entry), produced_at=time.time()), failure
+        failure = Failure.of(OrchaGoldenError(crash.message if crash else str(report.longrepr)))
+        record = earlier or replace(
+            blank_record(suite.manifest, subject, suite.entry), produced_at=time.time()
         )
+        return as_error(record, failure)
 
     def _try(self, step: Any, *arguments: object) -> bool:
         """A full disk must not cost the user the results on the screen."""

@@ -22,7 +22,7 @@ from pytest_orcha_golden.plugin.suite import Suite
 from pytest_orcha_golden.plugin.trial import TRIAL, Trial
 from pytest_orcha_golden.plugin.worker import Link
 from pytest_orcha_golden.runs.dispatch import Dispatcher
-from pytest_orcha_golden.runs.record import Shard, encode
+from pytest_orcha_golden.runs.record import Shard, Status, encode
 from pytest_orcha_golden.suite.discovery import find_manifest
 from pytest_orcha_golden.suite.manifest import load_manifest
 from pytest_orcha_golden.suite.model import Case, MatchGroup
@@ -72,6 +72,10 @@ class GoldenSession:
         return self._suite_near(test.path.parent)
 
     def main_suite(self) -> Suite:
+        if len(self._suites) > 1:
+            raise InputError(
+                "`orcha_pipeline` is one manifest's pipeline, and this run has several. Run them one at a time."
+            )
         return next(iter(self._suites.values()), None) or self._suite_near(self._config.invocation_params.dir)
 
     def trial(self, item: pytest.Function) -> Trial:
@@ -91,7 +95,7 @@ class GoldenSession:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         option = self._config.option
-        if option.collectonly or option.setuponly or option.setupplan:
+        if any(getattr(option, name, False) for name in ("collectonly", "setuponly", "setupplan")):
             return
         plan_items(session.items, self._locate, self._plan, in_worker=self._link is not None)
         self._plan.manifests = list(self._suites)
@@ -132,7 +136,7 @@ class GoldenSession:
         ):
             kept = item.stash[TRIAL].keep()
         if isinstance(item, CaseItem) and item.record:
-            status = "xfailed" if hasattr(report, "wasxfail") and report.skipped else item.record.status
+            status: Status = "failed" if report.failed else "xfailed" if report.skipped else "passed"
             record, item.record = replace(item.record, status=status, kept_tenants=tuple(kept)), None
             report.orcha_golden = encode(record).decode()  # type: ignore[attr-defined]
         elif kept:

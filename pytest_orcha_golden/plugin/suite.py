@@ -16,7 +16,7 @@ from pytest_orcha_golden.plugin.worker import Link, RemoteDispatcher
 from pytest_orcha_golden.runs.checkout import code_fingerprint, head_commit
 from pytest_orcha_golden.runs.dispatch import Dispatcher, Tickets
 from pytest_orcha_golden.runs.inputs import InputHasher
-from pytest_orcha_golden.runs.record import CaseRecord, Inputs
+from pytest_orcha_golden.runs.record import CaseRecord, Inputs, Run
 from pytest_orcha_golden.runs.store import RunStore
 from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
 from pytest_orcha_golden.suite.spec import PipelineSettings
@@ -58,6 +58,10 @@ class Suite:
     @cached_property
     def commands(self) -> Commands:
         return Commands.for_suite(self.manifest, self.entry.name, self._config.invocation_params.dir)
+
+    def commands_for(self, run: Run) -> Commands:
+        is_partial = len(run.cases) < len(self.manifest.cases) + len(self.manifest.match_groups)
+        return replace(self.commands, scope=("--from", run.id) if is_partial else ())
 
     def inputs(self, subject: Case | MatchGroup) -> Inputs:
         if subject.id not in self._inputs:

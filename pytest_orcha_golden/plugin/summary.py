@@ -23,11 +23,11 @@ def write_summary(
     lines: list[str] = []
     for suite, run in finished:
         lines += [f"{suite.manifest.path}:"] if len(finished) > 1 else []
-        lines += summary_lines(run.cases, run.pipeline, suite.commands)
+        lines += summary_lines(run.cases, run.pipeline, suite.commands_for(run))
         lines += _remarks(suite, run, option, cpu_seconds, inline=bool(plan.inline))
     lines += [f"{plural(count, 'test')} not submitted ahead: {why}" for why, count in plan.inline.items()]
     if finished:
-        lines += _unused([suite for suite, _ in runs])
+        lines += _unused(runs)
     if (option.update_golden or option.create_golden) and not plan.cases:
         lines.append(
             "No golden was written: only a manifest's own cases write goldens, and none was selected."
@@ -70,8 +70,13 @@ def _remarks(suite: Suite, run: Run, option: Any, cpu_seconds: float, *, inline:
         )
 
 
-def _unused(suites: Sequence[Suite]) -> Iterator[str]:
-    if unused := unused_goldens([suite.manifest for suite in suites]):
+def _unused(runs: Sequence[tuple[Suite, Run]]) -> Iterator[str]:
+    suites, unused = [suite for suite, _ in runs], unused_goldens([suite.manifest for suite, _ in runs])
+    if unused:
+        # An overridden `orcha_case` may name a golden that the manifest does not.
+        used = {suite.manifest.root / record.golden_file for suite, run in runs for record in run.cases}
+        unused = [path for path in unused if path not in used]
+    if unused:
         names = ", ".join(suites[0].manifest.relative(path) for path in unused[:_UNUSED_LISTED])
         more = f" and {len(unused) - _UNUSED_LISTED:,} more" if len(unused) > _UNUSED_LISTED else ""
         yield f"Unused goldens (no case names them; none is ever deleted): {names}{more}"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pytest_orcha_golden.diff import Json
 from pytest_orcha_golden.errors import InputError, Stage
+from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.pipeline.protocols import Document, Pipeline
 from pytest_orcha_golden.plugin.overrides import overridden_fixtures
 from pytest_orcha_golden.plugin.suite import Suite
@@ -151,7 +152,7 @@ class Trial:
         return tenant if "orcha_tenant" in self.overridden else replace(tenant, id=None)
 
     def _run(self, subject: Case | MatchGroup | Document, tenant: Tenant) -> Outcome:
-        return self._runner.start(subject, self._lease(tenant), urgent=True).result()
+        return result_of(self._runner.start(subject, self._lease(tenant), urgent=True))
 
     def _lease(self, details: Tenant) -> Lease:
         self._leases.append(self._runner.lease(details, self._marked.id if self._marked else self._item.name))

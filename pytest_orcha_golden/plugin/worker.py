@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from pytest_orcha_golden.diff import Json
+from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.plugin.controller import STOP
 from pytest_orcha_golden.runs.runner import Outcome
 from pytest_orcha_golden.suite.model import Tenant
@@ -30,7 +31,7 @@ class Link:
         number = next(self._numbers)
         reply = self._replies[number] = Future[Any]()
         self._channel.send((number, pickle.dumps((manifest, method, arguments))))
-        result, failure = pickle.loads(reply.result())
+        result, failure = pickle.loads(result_of(reply))
         if failure:
             raise failure.as_exception()
         return result

@@ -60,10 +60,13 @@ def _uncommitted(folder: Path, commit: str | None) -> Iterator[str]:
 
 
 def _files_in(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
-        is_environment = "pyvenv.cfg" in names
-        folders[:] = [] if is_environment else [name for name in folders if name not in _CACHES]
-        if not is_environment:
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        is_passed_over = "pyvenv.cfg" in names or real in seen
+        seen.add(real)
+        folders[:] = [] if is_passed_over else sorted(set(folders) - _CACHES)
+        if not is_passed_over:
             yield from (f"{parent}{os.sep}{name}" for name in names)
 
 

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from pytest_orcha_golden.diff import Json
 from pytest_orcha_golden.errors import OrchaGoldenError, PipelineUnavailableError
+from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.pipeline.kinds import close_pipeline
 from pytest_orcha_golden.pipeline.protocols import Pipeline, Shareable
 from pytest_orcha_golden.runs.runner import Lease, Outcome, Runner
@@ -117,7 +118,7 @@ class Dispatcher:
         return self._tickets[key][0].tenant()
 
     def outcome(self, key: str) -> Outcome:
-        return self._tickets[key][1].result()
+        return result_of(self._tickets[key][1])
 
     def release(self, key: str, keep: bool) -> str | None:
         ticket = self._tickets.pop(key, None)

@@ -26,8 +26,11 @@ def document_hash(subject: Case | MatchGroup) -> str:
 
 class InputHasher:
     def __init__(self, manifest: Manifest, settings: PipelineSettings, code: str | None) -> None:
-        # How fast a run goes does not change its output, and a stored hash must not help to guess a password.
-        pipeline = redact(repr(replace(settings, concurrency=None, timeout=1.0)))
+        # Neither speed nor a password changes the output, and a stored hash must not help to guess one.
+        settings = replace(settings, concurrency=None, timeout=1.0)
+        if isinstance(settings, OrchaSettings):
+            settings = replace(settings, database=redact(settings.database))
+        pipeline = repr(settings)
         variables = {name: os.environ[name] for name in os.environ if name.startswith("ORCHA_SANDBOX_")}
         sql = isinstance(settings, OrchaSettings) and settings.sql and manifest.root / settings.sql
         self._shared = code and content_hash([code, pipeline, variables, sql and file_hash(sql)])

@@ -18,9 +18,13 @@ def merge_runs(runs: Sequence[Run]) -> Run:
             f"These runs used different pipelines ({', '.join(sorted(pipelines))}). "
             "Merge one pipeline's runs at a time, or use: orcha-golden compare"
         )
-    cases: dict[str, CaseRecord] = {}
+    cases: dict[tuple[str, str], CaseRecord] = {}
     for record in (record for run in runs for record in run.cases):
-        cases[record.id] = max(cases.get(record.id, record), record, key=lambda seen: seen.verdict.rank)
+        key = (record.manifest or "", record.id)
+        cases[key] = max(
+            cases.get(key, record), record, key=lambda seen: (seen.status == "failed", seen.verdict.rank)
+        )
+    finished = {name for _, name in cases}
     return replace(
         runs[0],
         id=f"{runs[0].id}+{len(runs) - 1}",
@@ -28,8 +32,8 @@ def merge_runs(runs: Sequence[Run]) -> Run:
         started=min(run.started for run in runs),
         seconds=max(run.seconds for run in runs),
         shard=None,
-        skipped=tuple(sorted({name for run in runs for name in run.skipped} - set(cases))),
-        unfinished=tuple(sorted({name for run in runs for name in run.unfinished} - set(cases))),
+        skipped=tuple(sorted({name for run in runs for name in run.skipped} - finished)),
+        unfinished=tuple(sorted({name for run in runs for name in run.unfinished} - finished)),
         gaps=tuple(gap for run in runs for gap in run.gaps),
         cases=tuple(cases[name] for name in sorted(cases)),
     )

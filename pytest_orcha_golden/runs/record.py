@@ -11,8 +11,10 @@ from msgspec import Struct
 
 from pytest_orcha_golden.diff import Change, FieldPath, Json, Reason
 from pytest_orcha_golden.errors import PipelineError, PipelineUnavailableError, Stage, as_pipeline_error
+from pytest_orcha_golden.markup.terminal import shorten
 
 FORMAT_VERSION = 1
+_LONGEST_MESSAGE = 20_000
 REPORT_MARK = "pytest-orcha-golden run report"
 """Stands near the top of every report, so that writing one does not count as a change to the code."""
 
@@ -52,7 +54,9 @@ class Failure(Record, frozen=True, kw_only=True):
     def of(cls, error: BaseException, stage: Stage = Stage.SETUP) -> "Failure":
         known = as_pipeline_error(error, stage)
         return cls(
-            stage=known.stage, message=str(known), whole_pipeline=isinstance(known, PipelineUnavailableError)
+            stage=known.stage,
+            message=shorten(str(known), _LONGEST_MESSAGE),
+            whole_pipeline=isinstance(known, PipelineUnavailableError),
         )
 
     def as_exception(self) -> PipelineError:
@@ -117,6 +121,8 @@ class CaseRecord(Record, frozen=True, kw_only=True, dict=True):
     type: str | None = None
     group: bool = False
     description: str = ""
+    manifest: str | None = None
+    """Its path from pytest's root folder, in a run with several."""
     pipeline: str = ""
     pipeline_kind: str = ""
     document: str | None = None
@@ -155,9 +161,12 @@ class CaseRecord(Record, frozen=True, kw_only=True, dict=True):
         return tuple(entry.path for entry in self.protected)
 
     @cached_property
-    def remarks(self) -> dict[FieldPath, str]:
+    def remarks(self) -> dict[tuple[FieldPath, Reason], str]:
         """What to print beside each protected change."""
-        return {entry.path: _REMARKS[entry.by] for entry in self.protected}
+        return {(entry.path, entry.reason): _REMARKS[entry.by] for entry in self.protected}
+
+    def remark(self, change: Change) -> str | None:
+        return self.remarks.get((change.path, change.reason))
 
     def can_accept(self, change: Change) -> bool:
         if self.group:

@@ -165,7 +165,7 @@ def checked_output(result: object) -> Output:
     if not isinstance(data, dict | list):
         what = "nothing" if data is None else f"a {type(output.data).__name__}"
         raise PipelineError(f"The pipeline gave {what}. Have it return the structured data: a map or a list.")
-    return replace(output, data=data)
+    return replace(output, data=data, commit_sha=str(output.commit_sha) if output.commit_sha else None)
 
 
 def _first_failure(results: dict[str, Outcome]) -> Outcome | None:

@@ -43,7 +43,7 @@ class Scheduler:
     """Its threads are daemons, as a thread pool would make Ctrl-C wait for the slowest job.
 
     Beside `poll` and `cancel`, a job may have `wait(seconds)`, which returns early when it is done,
-    and `status()`, which says what it is and how far it got.
+    `status()`, which says what it is and how far it got, and `since()`, a later start for its timeout.
     """
 
     def __init__(
@@ -134,9 +134,9 @@ class Scheduler:
         return Finished(result, None, time.monotonic() - began)
 
     def _follow(self, job: Job[Result], slot: _Slot) -> Result:
-        wait = getattr(job, "wait", time.sleep)
+        wait, since = getattr(job, "wait", time.sleep), getattr(job, "since", lambda: 0.0)
         while (result := job.poll()) is None:
-            left = slot.clock + self._timeout - time.monotonic()
+            left = max(slot.clock, since()) + self._timeout - time.monotonic()
             if self._closed:
                 self._cancel(job)
                 raise Interrupted

@@ -74,7 +74,7 @@ BUILT_IN_KINDS: dict[str, type[PipelineSettings]] = {
 class TenantSpec(Spec, frozen=True):
     """The company that receives the documents."""
 
-    name: str | None = None
+    name: Text | None = None
     country: str | None = None
     vat_id: str | None = None
     tax_id: str | None = None

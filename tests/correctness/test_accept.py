@@ -7,6 +7,8 @@ import shutil
 import pytest
 from support.project import edited, invoice, line
 
+from pytest_orcha_golden.correctness.selection import name_of
+
 LINES = invoice()["line-items"]
 
 
@@ -158,3 +160,51 @@ def test_show_uses_todays_rules(project):
     assert 'actual:   "x"' in project.cli("show", "a").out
     project.manifest["rules"] = {"ignored-keys": ["iban"]}
     assert project.cli("show", "a")[:2] == (0, "a: identical\n")
+
+
+def test_a_partial_runs_command_covers_only_the_cases_that_it_showed(project):
+    project.add("seen", output=invoice(total=1))
+    project.add("other", output=invoice(total=999))
+    project.pytest()
+    command = re.search(r"orcha-golden accept --field.*", project.pytest("-k", "seen").stdout.str())[0]
+    assert project.run_hint(command).status == 0
+    assert [project.golden(name)["total"] for name in ("seen", "other")] == [1, 437.5]
+
+
+def test_the_hint_to_create_goldens_names_the_pipeline(project):
+    project.add("a", golden=None)
+    project.manifest["pipelines"]["other"] = dict(project.pipeline)
+    hints = re.findall(r"with: (pytest .*)", project.pytest("--golden-pipeline", "other").stdout.str())
+    assert len(hints) >= 2 and all("--golden-pipeline other" in hint for hint in hints)
+
+
+def test_another_accounts_confidence_is_not_accepted_alone(project):
+    project.add(
+        "a",
+        output=edited(invoice(), ["line-items", 0, "debit-account"], {"number": "6300", "confidence": 0.3}),
+    )
+    project.pytest()
+    assert "accept the two together" in project.cli("accept", "--reason", "confidence-shift").out
+    assert project.golden("a") == invoice()
+
+
+def test_a_long_reports_hint_can_be_run(project):
+    for number in range(45):
+        project.add(f"c{number}", {"total": 1}, {"total": 2})
+    project.pytest("--golden-json", "run.json")
+    assert (
+        project.run_hint(re.search("See all with: (.*)", project.cli("report", "run.json").out)[1]).status
+        == 1
+    )
+    assert (project.root / "report.html").exists()
+
+
+def test_a_reports_exact_change_follows_its_line_or_is_refused(project):
+    output = [line("Neu", 7.0, "1"), LINES[0] | {"amount": 99.0}, LINES[1] | {"amount": 381.0}, LINES[2]]
+    project.add("a", output=invoice(line_items=output))
+    project.pytest()
+    _, montage, new = map(name_of, project.records()["a"].material)
+    for name in (new, montage):
+        assert project.cli("accept", "a", "--change", name).status == 0
+    assert sorted(item["amount"] for item in project.golden("a")["line-items"]) == [7.0, 12.5, 45.0, 381.0]
+    assert project.cli("accept", "a", "--change", montage).status == 2

@@ -89,3 +89,26 @@ def test_the_step_summary_stays_within_the_limit(actions):
         actions.add(f"c{number}", output=invoice(total=1))
     actions.pytest()
     assert summary.stat().st_size <= STEP_SUMMARY_BYTES and "left out for its size" in summary.read_text()
+
+
+@pytest.mark.parametrize(
+    ("conftest", "status"),
+    [
+        ("@pytest.fixture(autouse=True)\ndef f():\n    yield\n    raise OSError", 1),
+        ("def pytest_collection_modifyitems(items): items[0].add_marker(pytest.mark.xfail(strict=True))", 1),
+        ("def pytest_collect_file(file_path): raise OSError", 2),
+    ],
+)
+def test_the_report_of_a_failed_run_is_not_green(project, conftest, status):
+    project.add("a")
+    project.pytest("--golden-json", "run.json")
+    project.write("conftest.py", f"import pytest\n{conftest}")
+    assert project.pytest("--golden-json", "run.json").ret != 0
+    assert project.cli("report", "run.json").status == status
+
+
+def test_a_case_that_is_marked_xfail_is_xfail_everywhere(project):
+    project.add("a", output=invoice(total=1))
+    project.write("conftest.py", "def pytest_collection_modifyitems(items): items[0].add_marker('xfail')")
+    project.pytest("--update-golden").stdout.fnmatch_lines(["*refused  a: it is marked xfail*", "1 xfail;*"])
+    assert project.cli("show").status == project.cli("report", "latest").status == 0

@@ -230,3 +230,42 @@ def test_whatever_is_accepted_pinned_values_stay_at_their_paths(seed):
             (path,) = pin.find(golden)
             assert value_at(updated, path) == value_at(golden, path)
     assert written > 100
+
+
+def test_a_misread_pinned_line_is_not_added_beside_itself(project):
+    project.add(
+        "a",
+        output=invoice(line_items=[LINES[0], line("Diverses", 7.0, "6300"), LINES[2]]),
+        pinned=[EVERY_ACCOUNT],
+    )
+    project.add("b", output=invoice(line_items=[*LINES, line("Porto", 4.9, "4910")]), pinned=[EVERY_ACCOUNT])
+    project.pytest("--update-golden").assert_outcomes(passed=1, failed=1)
+    assert project.golden("a") == invoice()
+
+
+def test_an_absent_assignment_is_an_absent_number(project):
+    unassigned = edited(invoice(), ACCOUNT, None)
+    number = "line-items[1].debit-account.number"
+    project.add(
+        "allowed", output=unassigned, alternatives={number: ["6300", None], "po-number": [None, "PO"]}
+    )
+    project.add("gained", unassigned, REBOOKED, alternatives={number: ["6300"]})
+    project.add("known", output=unassigned, known_failures={number: "not assigned"})
+    project.add("wrong", output=unassigned, alternatives={number: ["6300"]})
+    project.pytest()
+    assert [record.status for record in project.records().values()] == [
+        "passed",
+        "passed",
+        "xfailed",
+        "failed",
+    ]
+
+
+def test_a_null_in_the_golden_names_a_field_that_should_be_absent(project):
+    project.add("a", invoice(po_number=None), invoice(), known_failures={"po-number": "invented"})
+    project.pytest().stdout.fnmatch_lines(["Fixed, so remove*", "*1 passed*"])
+
+
+def test_runxfail_fails_a_known_failure(project):
+    project.add("a", output=invoice(total=1), known_failures={"total": "why"})
+    project.pytest("--runxfail").assert_outcomes(failed=1)

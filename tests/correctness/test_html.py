@@ -11,6 +11,7 @@ from support import samples
 from support.browser import open_page
 from support.project import edited, invoice, line
 
+from pytest_orcha_golden import load_run
 from pytest_orcha_golden.correctness.causes import Commands
 from pytest_orcha_golden.correctness.html import documents, render_html
 from pytest_orcha_golden.correctness.html.details import details_of
@@ -71,7 +72,7 @@ def test_the_commands_accept_exactly_what_was_ticked(project):
     with open_page(report(project, "-k", "not unseen")) as page:
         page.get_by_label("Accept po-number extra-value in every case").check()
         assert page.text_content("#command") == (
-            "orcha-golden accept part cause --field po-number --reason extra-value"
+            f"orcha-golden accept part cause --field po-number --reason extra-value --from {load_run().id}"
         )
         case = opened(page, "part")
         for name in ("line-items[0] missing-item", "line-items[2].amount", ODD_KEY):
@@ -210,7 +211,9 @@ def test_match_groups_updates_and_refusals_are_shown(tmp_path):
         group.get_by_text("Everything").click()
         assert group.locator(".name").all_inner_texts() == ["a ↔ b", "a ↔ c", "b ↔ c"]
         group.locator("tr input").check()
-        assert page.text_content("#command") == "orcha-golden accept group --change edges.a.c=extra-item"
+        assert page.text_content("#command").startswith(
+            "orcha-golden accept group --change edges.a.c=extra-item@"
+        )
         refused = opened(page, "wrong")
         assert "the output is empty" in refused.inner_text()
         assert refused.locator("input").count() == 0

@@ -11,7 +11,7 @@ def test_a_short_diff():
         line = {"description": "Wartung März", "debit-account": {"number": number, "confidence": confidence}}
         return {"issuer": {"name": name}, "line-items": [line], **more}
 
-    remarks = {("line-items", 0, "debit-account", "number"): "pinned"}
+    remarks = {(("line-items", 0, "debit-account", "number"), "value-mismatch"): "pinned"}
     assert text(
         invoice("Müller", "4800", 0.85, total=5, a=1), invoice("Müller ", "6300", 0.78, total=-5), remarks
     ) == [
@@ -36,7 +36,7 @@ def test_a_thousand_repeats_do_not_bury_the_finding():
     golden = [{"id": number, "page": 1 + number // 500, "confidence": 0.9} for number in range(1000)]
     output = [row | {"page": str(row["page"]), "confidence": 0.8} for row in golden]
     output[700]["page"] = "9"
-    assert text(golden, output, {(3, "page"): "pinned"}) == [
+    assert text(golden, output, {((3, "page"), "type-mismatch"): "pinned"}) == [
         "MATERIAL (1000)",
         "  [700].page   type-mismatch",
         "    expected: 2",

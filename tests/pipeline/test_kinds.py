@@ -130,3 +130,25 @@ def test_another_package_adds_a_kind(project):
     )
     project.manifest["pipelines"]["mine"] = {"kind": "paint", "colour": "007", "timeout": 5}
     project.pytest(subprocess=True).assert_outcomes(passed=1)
+
+
+def test_time_behind_an_async_function_that_blocks_is_left_out(project):
+    for name in "abcdefgh":
+        project.add(name, {"ok": True})
+    project.write(
+        "app.py", "import time\nasync def extract(path):\n    time.sleep(0.3)\n    return {'ok': True}"
+    )
+    project.pytest("--golden-timeout", "2").assert_outcomes(passed=8)
+
+
+@pytest.mark.parametrize("arguments", [(), ("-n", "1")])
+def test_an_error_that_is_no_valid_text_fails_its_case(project, arguments):
+    project.add("a")
+    project.write("app.py", "def extract(path): raise OSError('M\\udcfcller.pdf')")
+    project.pytest(*arguments).assert_outcomes(failed=1)
+
+
+def test_a_decimal_quotient_is_a_number(project):
+    project.add("a", {"share": 33.33})
+    project.write("app.py", "import decimal\ndef extract(path): return {'share': decimal.Decimal(100) / 3}")
+    project.pytest().assert_outcomes(passed=1)

@@ -246,7 +246,7 @@ def test_secrets_reach_neither_output_nor_files(project, monkeypatch):
         """
         import os
         def extract(path):
-            raise OSError("postgresql://orcha:" + "hunter" + "2@db/x refused " + os.environ["GEMINI_API_KEY"])
+            raise OSError("postgresql://orcha:" + "hunter".lower() + "2@db/x refused " + os.environ["GEMINI_API_KEY"])
         """,
     )
     result = project.pytest(
@@ -283,3 +283,9 @@ def test_a_function_pipeline_starts_no_heavier_service(project):
         """,
     )
     project.pytest(subprocess=True).stdout.fnmatch_lines(["*1 passed*", "heavy: set()"])
+
+
+def test_pytests_own_plugins_may_be_switched_off(project):
+    project.add("a")
+    names = ("debugging", "setupplan", "setuponly", "cacheprovider", "stepwise", "junitxml")
+    project.pytest(*(f"-pno:{name}" for name in names)).assert_outcomes(passed=1)

@@ -210,3 +210,20 @@ def test_the_summary_says_when_the_pipeline_ran_another_commit(service):
         "git", "-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "--allow-empty", "-qm", "x"
     )
     service.pytest().stdout.fnmatch_lines(["The pipeline ran commit abc1234, but this checkout is at *"])
+
+
+def test_an_overridden_case_has_its_own_golden(project):
+    project.add("a", golden=None, output=invoice(total=1))
+    project.write("golden/other.json", '{"total": 2}')
+    project.write(
+        "conftest.py",
+        """
+        import msgspec, pytest
+        @pytest.fixture
+        def orcha_case(orcha_case):
+            return msgspec.structs.replace(orcha_case, golden=orcha_case.golden.with_stem("other"))
+        """,
+    )
+    project.pytest().stdout.no_fnmatch_line("Unused goldens*")
+    assert "it ran against golden/other.json" in project.cli("accept", "a").out
+    assert list(project.golden_bytes()) == ["other.json"]

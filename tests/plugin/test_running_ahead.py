@@ -161,7 +161,7 @@ def test_a_crashed_worker_loses_no_other_case(project):
         project.add(name)
     project.write(
         "crash.py",
-        "import os\ndef pytest_runtest_call(item):\n    if item.name == 'case-03':\n        os._exit(9)",
+        "import os\ndef pytest_runtest_makereport(item, call):\n    if item.name == 'case-03' and call.when == 'call':\n        os._exit(9)",
     )
     result = project.pytest("-n", "2", "-p", "crash", "--golden-concurrency", "4")
     result.assert_outcomes(passed=11, failed=1)
@@ -221,3 +221,39 @@ def test_a_log_gets_plain_lines(project):
     result = project.pytest(subprocess=True)
     result.stdout.fnmatch_lines(["orcha-golden: 0/1 done, 1 in flight, 0:0? elapsed"])
     assert "\x1b" not in result.stdout.str()
+
+
+def test_a_setup_method_comes_before_the_pipeline(project):
+    project.add("a", {"model": "new"})
+    project.write("app.py", "MODEL = 'old'\ndef extract(path): return {'model': MODEL}")
+    project.write(
+        "test_own.py",
+        """
+        import time, app, pytest
+        class TestNewModel:
+            def setup_method(self):
+                time.sleep(0.1)
+                app.MODEL = "new"
+            def teardown_method(self):
+                app.MODEL = "old"
+            @pytest.mark.orcha_case
+            def test_it(self, orcha_ingest, orcha_golden):
+                assert orcha_ingest() == orcha_golden
+        """,
+    )
+    project.add("a2", {"model": "new"})
+    result = project.pytest("test_own.py")
+    result.assert_outcomes(passed=2)
+    result.stdout.fnmatch_lines(["2 tests not submitted ahead: *_xunit_setup_method*"])
+
+
+def test_a_case_that_a_local_plugin_skips_is_not_submitted(project):
+    for name in "abc":
+        project.add(name)
+    project.write(
+        "helpers.py",
+        "import pytest\ndef pytest_runtest_setup(item):\n    if item.name == 'b':\n        pytest.skip('no')",
+    )
+    project.write("conftest.py", "pytest_plugins = ['helpers']")
+    project.pytest().assert_outcomes(passed=2, skipped=1)
+    assert project.calls() == ["a", "c"]

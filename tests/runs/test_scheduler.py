@@ -1,12 +1,15 @@
 """What a timeout counts, on a clock that the test moves."""
 
+import signal
 import threading
 import time
+from concurrent.futures import Future
 from types import SimpleNamespace
 
 import pytest
 from support.project import wait_until
 
+from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.runs import scheduler
 
 
@@ -86,3 +89,17 @@ def test_closing_cancels_what_runs_and_starts_nothing_more():
     jobs.close()
     assert all(isinstance(future.result(30).error, scheduler.Interrupted) for future in futures)
     assert (running.cancelled, queued.polls) == (True, 0)
+
+
+def test_a_signal_that_another_thread_receives_ends_the_wait():
+    future = Future()
+    sender = threading.Timer(0.05, lambda: signal.pthread_kill(threading.get_ident(), signal.SIGUSR1))
+    rescue = threading.Timer(20, future.set_result, ["slept through it"])
+    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            sender.start(), rescue.start(), result_of(future)
+        assert not future.done()
+    finally:
+        rescue.cancel()
+        signal.signal(signal.SIGUSR1, previous)

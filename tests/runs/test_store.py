@@ -67,11 +67,20 @@ def test_a_newer_format_is_refused_and_left_alone(tmp_path):
             attempt()
 
 
-def test_a_report_of_format_1_opens_whole():
-    path = Path(__file__).with_name("format-1.json")
-    stored, read = json.loads(path.read_text(encoding="utf-8")), json.loads(store.encode(load_run(path)))
-    assert len(read["cases"]) == len(stored["cases"]) > 3
-    assert all(new.items() >= old.items() for old, new in zip(stored["cases"], read["cases"], strict=True))
+def test_what_format_1_stored_opens_whole(tmp_path):
+    folder = Path(__file__).with_name("format-1")
+    runs = store.RunStore(tmp_path / "manifest.yaml")
+    runs.path.parent.mkdir()
+    sqlite3.connect(runs.path).executescript(
+        (folder / "store.sql").read_text(encoding="utf-8")
+    ).connection.close()
+    stored = json.loads((folder / "report.json").read_text(encoding="utf-8"))
+    for run in (load_run(folder / "report.json"), runs.run(stored["id"])):
+        read = json.loads(store.encode(run))
+        assert len(read["cases"]) == len(stored["cases"]) == 6
+        assert all(
+            new.items() >= old.items() for old, new in zip(stored["cases"], read["cases"], strict=True)
+        )
 
 
 def test_a_damaged_store_costs_no_verdict(project):
@@ -150,3 +159,22 @@ def test_reuse_does_not_keep_an_output_young(ran_once, monkeypatch):
         monkeypatch.setattr(time, "time", lambda hours=hours: now + hours * 3600)
         ran_once.pytest("--golden-reuse")
         assert ran_once.calls() == calls
+
+
+def test_reuse_sees_settings_that_look_like_secrets_and_linked_folders(project, monkeypatch):
+    project.add("a", {"n": 1})
+    project.manifest["pipelines"]["mine"] = {
+        "kind": "command",
+        "run": ["sh", "-c", "echo '{\"n\": 1}'", "{pdf}", "${MAX_TOKENS}"],
+    }
+    (project.root / "prompts").symlink_to(project.desk)
+    (project.desk / "loop").symlink_to(project.root)
+
+    def is_reused(tokens):
+        monkeypatch.setenv("MAX_TOKENS", tokens)
+        project.pytest("--golden-reuse")
+        return project.records()["a"].reused
+
+    assert [is_reused(tokens) for tokens in ("128000", "128000", "200000")] == [False, True, False]
+    (project.desk / "prompt.txt").write_text("new")
+    assert not is_reused("200000")

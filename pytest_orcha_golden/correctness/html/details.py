@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from pytest_orcha_golden.correctness.case_text import describe_repeat
+from pytest_orcha_golden.correctness.case_text import PINNED_ADVICE, describe_repeat, repeat_groups
 from pytest_orcha_golden.correctness.causes import describe_change
 from pytest_orcha_golden.correctness.html.marks import Marks
 from pytest_orcha_golden.correctness.html.rows import Layout, Row, value_row
@@ -32,7 +32,12 @@ class Details(Struct, rename="camel"):
     """Changes that the output on show does not have: those of other attempts."""
 
 
-def details_of(record: CaseRecord) -> Details:
+def details_of(record: CaseRecord, with_rows: bool = True) -> Details:
+    if not with_rows:
+        notice = Notice(
+            "neutral", "It passed. In so large a run its data is left out; `orcha-golden show` has it."
+        )
+        return Details(record.golden_file, record.document, record.commit_sha, [notice], True, [], [])
     marks = Marks(record)
     compared = record.verdict not in (CaseVerdict.ERROR, CaseVerdict.NO_GOLDEN)
     rows: list[Row] = []
@@ -88,7 +93,7 @@ def _notices(record: CaseRecord) -> Iterator[Notice]:
     if record.non_finite:
         yield Notice("warn", "The output holds NaN or infinity, which no golden can. Fix the pipeline.")
     if "pinned" in record.remarks.values():
-        yield Notice("bad", "No update changes a pinned field. Fix the pipeline, or edit the golden by hand.")
+        yield Notice("bad", PINNED_ADVICE)
     if fixed := [known.pattern for known in record.known_failures if not known.changes]:
         yield Notice("good", "Fixed, so remove from known-failures:", fixed)
     yield from _repeats(record)
@@ -98,19 +103,9 @@ def _notices(record: CaseRecord) -> Iterator[Notice]:
 
 
 def _repeats(record: CaseRecord) -> Iterator[Notice]:
-    attempts = f"{len(record.outputs)} attempts"
-    if record.verdict is CaseVerdict.NO_GOLDEN:
-        groups = [("warn", f"Differs between the {attempts}:", list(record.repeats))]
-    else:
-        sometimes = [field for field in record.repeats if not field.always_wrong]
-        always = [field for field in record.repeats if field.always_wrong]
-        groups = [
-            ("warn", f"Sometimes wrong in {attempts} (the worst is shown):", sometimes),
-            ("bad", f"Always wrong in {attempts}:", always),
-        ]
-    for tone, heading, fields in groups:
-        if fields:
-            yield Notice(tone, heading, [describe_repeat(field) for field in fields])
+    for heading, fields in repeat_groups(record):
+        tone = "bad" if fields[0].always_wrong else "warn"
+        yield Notice(tone, f"{heading.capitalize()}:", [describe_repeat(field) for field in fields])
 
 
 def _update(record: CaseRecord) -> Iterator[Notice]:

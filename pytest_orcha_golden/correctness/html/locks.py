@@ -12,7 +12,7 @@ def lock_of(record: CaseRecord, change: Change) -> str | None:
         return "in expected-edges"
     if record.non_finite:
         return "output holds NaN"
-    return "marked xfail" if record.marked_xfail else record.remarks.get(change.path, "flaky")
+    return "marked xfail" if record.marked_xfail else record.remark(change) or "flaky"
 
 
 def can_create(record: CaseRecord) -> bool:

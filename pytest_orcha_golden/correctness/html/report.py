@@ -22,6 +22,7 @@ from pytest_orcha_golden.runs.record import REPORT_MARK, CaseRecord, Run, count_
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPTS = ("base.js", "accept.js", "rows.js", "case.js", "list.js")
 _CASES_A_BLOCK = 25
+_PASSED_IN_FULL = 200
 _URGENCY = {"failed": 0, "xfailed": 1, "passed": 2}
 
 
@@ -34,6 +35,9 @@ def render_html(run: Run, root: Path, commands: Commands) -> str:
     entries = [catalogue.entry(record) for record in records]
     tallies = field_accuracy(records)
     blocks = [records[start : start + _CASES_A_BLOCK] for start in range(0, len(records), _CASES_A_BLOCK)]
+    unabridged = {r.id for r in records if r.needs_attention} | {
+        r.id for r in [r for r in records if not r.needs_attention][:_PASSED_IN_FULL]
+    }
     data = {
         "cases": entries,
         "causes": catalogue.causes,
@@ -62,7 +66,9 @@ def render_html(run: Run, root: Path, commands: Commands) -> str:
         documents_left_out=documents.left_out,
         plural=plural,
         data=_script_json(data),
-        blocks=[_packed([details_of(record) for record in block]) for block in blocks],
+        blocks=[
+            _packed([details_of(record, record.id in unabridged) for record in block]) for block in blocks
+        ],
         documents=[_script_json(document) for document in documents.shown],
     )
     return page.replace("<head>", f"<head><!-- {REPORT_MARK} -->", 1)
