@@ -8,8 +8,8 @@ from support.model_server import KEY, ModelServer, Reply
 
 from pytest_orcha_golden.errors import ModelError, WriteError
 from pytest_orcha_golden.llm import ModelUnavailableError, cache, endpoint, open_model
-from pytest_orcha_golden.llm.threads import map_in_threads
 from pytest_orcha_golden.suite.spec import LlmSettings
+from pytest_orcha_golden.threads import map_in_threads
 
 SCHEMA = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from pytest_orcha_golden.correctness.fields import golden_paths, nested, starts_with
 from pytest_orcha_golden.diff import Change, FieldPath, Reason, Rules, compared_fields, generalize
+from pytest_orcha_golden.diff.places import golden_paths, nested, starts_with
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict
 
 _ABSENT = (Reason.MISSING_VALUE, Reason.MISSING_ITEM, Reason.MERGED_ITEMS, Reason.SPLIT_ITEM)

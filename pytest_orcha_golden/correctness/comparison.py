@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from pytest_orcha_golden.correctness.accuracy import Tally, field_accuracy, is_scored, wrong_changes
 from pytest_orcha_golden.correctness.causes import describe_change
-from pytest_orcha_golden.correctness.fields import golden_paths
 from pytest_orcha_golden.correctness.repeats import occurrences
 from pytest_orcha_golden.diff import Change, FieldPath, Reason, Rules, format_path
+from pytest_orcha_golden.diff.places import golden_paths
 from pytest_orcha_golden.markup.terminal import plural, table
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_orcha_golden.correctness.fields import (
+from pytest_orcha_golden.diff import Change, Diff, FieldPath, Json, Pattern, Reason, assignment_of
+from pytest_orcha_golden.diff.places import (
     assignment_numbered_at,
-    equivalent,
     golden_paths,
     starts_with,
 )
-from pytest_orcha_golden.diff import Change, Diff, FieldPath, Json, Pattern, Reason, assignment_of
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.runs.record import KnownFailure
+from pytest_orcha_golden.suite.alternatives import covers, is_alternative
 from pytest_orcha_golden.suite.model import Case
 
 
@@ -45,11 +45,11 @@ def sort_changes(case: Case, diff: Diff) -> Sorted:
     expectations = case.expectations
     if not (expectations.alternatives or expectations.known_failures):
         return Sorted(tuple(diff.material), tuple(diff.trivial))
-    allowed, material = _split(diff.material, [_is_alternative(case, diff, c) for c in diff.material])
+    allowed, material = _split(diff.material, [is_alternative(case, diff, c) for c in diff.material])
     trivial = (*diff.trivial, *(replace(change, reason=Reason.ALTERNATIVE) for change in allowed))
     known, excused = [], set()
     for pattern, why in expectations.known_failures:
-        changes, others = _split(material, [_covers(pattern, change) for change in material])
+        changes, others = _split(material, [covers(pattern, change) for change in material])
         excused |= set(map(id, changes))
         # A field whose whole line is gone is not fixed, though that change counts as a failure of its own.
         if changes or not any(pattern.may_select_under(path) for c in others for path in golden_paths(c)):
@@ -108,20 +108,6 @@ def _brings_selected_field(pattern: Pattern, change: Change) -> bool:
     return any(starts_with(path, change.path) for path in pattern.find(value))
 
 
-def _covers(pattern: Pattern, change: Change) -> bool:
-    if _is_whole_assignment(change) and pattern.selects((*change.path, "number")):
-        return True
-    return pattern.selects_change(change) and all(map(pattern.selects, golden_paths(change)))
-
-
-def _is_whole_assignment(change: Change) -> bool:
-    """An assignment that comes or goes is a change to its number, which is what it stands for."""
-    return (
-        change.reason in (Reason.MISSING_VALUE, Reason.EXTRA_VALUE)
-        and assignment_of(change.path) == change.path
-    )
-
-
 def _split(changes: Sequence[Change], chosen: list[bool]) -> tuple[tuple[Change, ...], tuple[Change, ...]]:
     """The chosen changes and the rest. The confidence of another account goes with that account's number."""
     reassigned = {
@@ -132,15 +118,3 @@ def _split(changes: Sequence[Change], chosen: list[bool]) -> tuple[tuple[Change,
         follows = change.reason is Reason.CONFIDENCE_SHIFT and assignment_of(change.path) in reassigned
         sides[0 if flag or follows else 1].append(change)
     return tuple(sides[0]), tuple(sides[1])
-
-
-def _is_alternative(case: Case, diff: Diff, change: Change) -> bool:
-    for pattern, values in case.expectations.alternatives:
-        if not _covers(pattern, change):
-            continue
-        path = (*change.path, "number")
-        field = next(path[:length] for length in range(len(path) + 1) if pattern.selects(path[:length]))
-        found = diff.locate(field)[1]
-        if any(equivalent(field, value, found, case.rules) for value in values):
-            return True
-    return False

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from pytest_orcha_golden.correctness.edges import with_edges
 from pytest_orcha_golden.correctness.expectations import Protection
-from pytest_orcha_golden.correctness.fields import assignment_numbered_at, leaves
 from pytest_orcha_golden.correctness.judge import Judgement
 from pytest_orcha_golden.diff import (
     Change,
@@ -18,6 +17,7 @@ from pytest_orcha_golden.diff import (
     has_non_finite,
     is_empty,
 )
+from pytest_orcha_golden.diff.places import assignment_numbered_at, leaves
 from pytest_orcha_golden.runs.record import Update
 from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
 

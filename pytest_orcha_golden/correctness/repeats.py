@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from pytest_orcha_golden.correctness.fields import equivalent, golden_paths
 from pytest_orcha_golden.diff import Change, FieldPath, Reason, Rules
+from pytest_orcha_golden.diff.places import equivalent, golden_paths
 from pytest_orcha_golden.runs.record import RepeatedField, Variant
 
 

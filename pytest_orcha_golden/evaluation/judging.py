@@ -8,7 +8,7 @@ from pytest_orcha_golden.evaluation.history_matcher import vote
 from pytest_orcha_golden.evaluation.invoices import Subject
 from pytest_orcha_golden.evaluation.protocol import Field, Matcher, Question, Reply
 from pytest_orcha_golden.evaluation.results import Exchange, InvoiceResult, LineResult, Outcome, Source
-from pytest_orcha_golden.llm.threads import map_in_threads
+from pytest_orcha_golden.threads import map_in_threads
 
 Progress = Callable[[int, int], None]
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from pytest_orcha_golden.errors import ModelError
 from pytest_orcha_golden.llm.cache import Cache, cache_key
 from pytest_orcha_golden.llm.endpoint import Endpoint, EndpointSettings, ModelUnavailableError
-from pytest_orcha_golden.llm.threads import map_in_threads
+from pytest_orcha_golden.threads import map_in_threads
 
 if TYPE_CHECKING:
     import numpy as np

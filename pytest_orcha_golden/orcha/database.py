@@ -20,7 +20,7 @@ from psycopg.types.string import TextLoader
 from pytest_orcha_golden.errors import PipelineError, PipelineUnavailableError, Stage
 from pytest_orcha_golden.orcha.statements import Statement
 from pytest_orcha_golden.orcha.waiting import Outage, Patience
-from pytest_orcha_golden.pipeline.background import Result
+from pytest_orcha_golden.threads import Result
 
 Row = DictRow
 Connection = psycopg.Connection[Row]

@@ -7,8 +7,8 @@ from typing import ClassVar, Generic, TypeVar
 
 from pytest_orcha_golden.errors import PipelineError, PipelineUnavailableError
 from pytest_orcha_golden.orcha.database import Database, Row, StatementError
-from pytest_orcha_golden.pipeline.background import Result
 from pytest_orcha_golden.pipeline.protocols import Edge, Output
+from pytest_orcha_golden.threads import Result
 
 _ROUND_SECONDS = 0.1
 _COMPLETED, _FAILED = "completed", "failed"

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from pytest_orcha_golden.errors import PipelineUnavailableError
-from pytest_orcha_golden.pipeline.background import Result, Threads
+from pytest_orcha_golden.threads import Result, Threads
 
 in_background = Threads().start
 

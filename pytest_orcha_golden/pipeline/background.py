@@ -1,64 +1,17 @@
 """Blocking or async work as a job."""
 
-import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from pytest_orcha_golden.errors import PipelineError
 from pytest_orcha_golden.pipeline.protocols import Output
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
-
-Result = TypeVar("Result")
-
-_SIGNAL_CHECK_SECONDS = 0.1
-
-
-def result_of(future: Future[Result]) -> Result:
-    """An endless wait would sleep through a signal that another thread happened to receive."""
-    while not future.done():
-        with suppress(TimeoutError):
-            future.exception(_SIGNAL_CHECK_SECONDS)
-    return future.result()
-
-
-class Threads:
-    """Daemon threads that are used again, so that one call at a time always means one and the same thread.
-
-    Code that is not thread-safe, such as a SQLite connection, then keeps working.
-    """
-
-    def __init__(self) -> None:
-        self._idle: list[queue.SimpleQueue[Any]] = []
-
-    def start(self, work: Callable[[], Result]) -> Future[Result]:
-        future: Future[Result] = Future()
-        try:
-            inbox = self._idle.pop()
-        except IndexError:
-            inbox = queue.SimpleQueue()
-            threading.Thread(target=self._serve, args=(inbox,), name="orcha-golden-job", daemon=True).start()
-        future.set_running_or_notify_cancel()
-        inbox.put((work, future))
-        return future
-
-    def close(self) -> None:
-        while self._idle:
-            self._idle.pop().put(None)
-
-    def _serve(self, inbox: queue.SimpleQueue[Any]) -> None:
-        for work, future in iter(inbox.get, None):
-            try:
-                result, settle = work(), future.set_result
-            except BaseException as error:
-                result, settle = error, future.set_exception
-            self._idle.append(inbox)
-            settle(result)
 
 
 class FutureJob:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pytest_orcha_golden.diff import parse_json
 from pytest_orcha_golden.errors import InputError, PipelineError
-from pytest_orcha_golden.pipeline.background import FutureJob, Threads
+from pytest_orcha_golden.pipeline.background import FutureJob
 from pytest_orcha_golden.pipeline.processes import Process
 from pytest_orcha_golden.pipeline.protocols import Document, Output, PipelineContext
 from pytest_orcha_golden.suite.model import Tenant
 from pytest_orcha_golden.suite.spec import CommandSettings
+from pytest_orcha_golden.threads import Threads
 
 _PLACEHOLDER = re.compile(r"\{(pdf|id)\}")
 

@@ -9,12 +9,13 @@ from typing import Any
 
 from pytest_orcha_golden.diff import to_json
 from pytest_orcha_golden.errors import InputError, PipelineError
-from pytest_orcha_golden.pipeline.background import EventLoop, FutureJob, Threads, result_of
+from pytest_orcha_golden.pipeline.background import EventLoop, FutureJob
 from pytest_orcha_golden.pipeline.importing import import_object
 from pytest_orcha_golden.pipeline.kinds import DEFAULT_CONCURRENCY
 from pytest_orcha_golden.pipeline.protocols import Document, Output, PipelineContext
 from pytest_orcha_golden.suite.model import Tenant
 from pytest_orcha_golden.suite.spec import FunctionSettings
+from pytest_orcha_golden.threads import Threads, result_of
 
 _FRAMES_SHOWN = 8
 

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from pytest_orcha_golden.diff import Json
 from pytest_orcha_golden.errors import InputError, Stage
-from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.pipeline.protocols import Document, Pipeline
 from pytest_orcha_golden.plugin.overrides import overridden_fixtures
 from pytest_orcha_golden.plugin.suite import Suite
@@ -20,6 +19,7 @@ from pytest_orcha_golden.runs.record import Failure
 from pytest_orcha_golden.runs.runner import Lease, Outcome, Runner, checked_output
 from pytest_orcha_golden.suite.master_data import MasterData
 from pytest_orcha_golden.suite.model import Case, MatchGroup, Tenant
+from pytest_orcha_golden.threads import result_of
 
 TRIAL = pytest.StashKey["Trial"]()
 AHEAD = pytest.StashKey[tuple[list[str], list[Order]]]()

@@ -10,10 +10,10 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from pytest_orcha_golden.diff import Json
-from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.plugin.controller import STOP
 from pytest_orcha_golden.runs.runner import Outcome
 from pytest_orcha_golden.suite.model import Tenant
+from pytest_orcha_golden.threads import result_of
 
 
 class Link:

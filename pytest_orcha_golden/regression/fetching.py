@@ -11,11 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_orcha_golden.errors import InputError, OrchaGoldenError, PipelineError, PipelineUnavailableError
-from pytest_orcha_golden.llm.threads import map_in_threads
 from pytest_orcha_golden.pipeline.history import History, Selection, StoredDocument
 from pytest_orcha_golden.pipeline.processes import run_command
 from pytest_orcha_golden.suite.model import Manifest
 from pytest_orcha_golden.suite.spec import PipelineSettings
+from pytest_orcha_golden.threads import map_in_threads
 
 _COPIES_AT_ONCE = 8
 _EXPIRED = re.compile(

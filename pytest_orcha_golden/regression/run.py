@@ -1,7 +1,7 @@
 """Requeueing documents side by side, and judging each as it comes back."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, as_completed
+from concurrent.futures import Future
 from functools import partial
 
 from msgspec.structs import replace
@@ -10,7 +10,6 @@ from pytest_orcha_golden.diff import Diff, Json, compare
 from pytest_orcha_golden.errors import OrchaGoldenError, PipelineUnavailableError
 from pytest_orcha_golden.files import read_bytes
 from pytest_orcha_golden.llm import Model
-from pytest_orcha_golden.llm.threads import map_in_threads
 from pytest_orcha_golden.pipeline.history import History, Ingestion
 from pytest_orcha_golden.pipeline.protocols import Output
 from pytest_orcha_golden.regression.baseline import pick_baseline
@@ -24,6 +23,7 @@ from pytest_orcha_golden.regression.verdicts import DocumentResult, Verdict
 from pytest_orcha_golden.runs.checkout import head_commit
 from pytest_orcha_golden.runs.scheduler import Finished, Scheduler
 from pytest_orcha_golden.suite.model import Case, Manifest
+from pytest_orcha_golden.threads import as_they_finish, map_in_threads
 
 
 class Regression:
@@ -53,7 +53,7 @@ class Regression:
             scheduler.run(partial(self._history.requeue, document_id)): document_id
             for document_id in baselines
         }
-        for future in as_completed(jobs):
+        for future in as_they_finish(jobs):
             self._finish(
                 self._compared(self._results[jobs[future]], baselines[jobs[future]], future.result())
             )

@@ -8,13 +8,13 @@ from typing import Protocol
 
 from pytest_orcha_golden.diff import Json
 from pytest_orcha_golden.errors import OrchaGoldenError, PipelineUnavailableError
-from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.pipeline.kinds import close_pipeline
 from pytest_orcha_golden.pipeline.protocols import Pipeline, Shareable
 from pytest_orcha_golden.runs.runner import Lease, Outcome, Runner
 from pytest_orcha_golden.runs.scheduler import Interrupted
 from pytest_orcha_golden.suite.model import Manifest, Tenant
 from pytest_orcha_golden.suite.spec import PipelineSettings
+from pytest_orcha_golden.threads import result_of
 
 Order = tuple[str, str]
 """A key that is unique to one attempt of one test, and the id of its case or group."""

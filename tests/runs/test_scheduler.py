@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 from support.project import wait_until
 
-from pytest_orcha_golden.pipeline.background import result_of
 from pytest_orcha_golden.runs import scheduler
+from pytest_orcha_golden.threads import result_of
 
 
 class Job:

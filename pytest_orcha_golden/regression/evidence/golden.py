@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pytest_orcha_golden.diff import Change, FieldPath, Json, Reason, compare, format_value, value_at
 from pytest_orcha_golden.regression.evidence.sides import Dispute, Side
 from pytest_orcha_golden.regression.verdicts import Direction, Evidence, Source
+from pytest_orcha_golden.suite.alternatives import is_alternative
 from pytest_orcha_golden.suite.model import Case
 
 
@@ -28,7 +29,7 @@ class _Standing:
                 # By content, as it is chance which of two equal lines counts as the missing one.
                 self.missing[format_value(change.expected)] += 1
                 self.incomplete_lists.add(change.path[:-1])
-            elif _is_alternative(case, change, data):
+            elif is_alternative(case, self._diff, change):
                 self.alternatives.add(change.output_path)
             else:
                 for path in Dispute.of(change, golden, data).new.paths:
@@ -120,15 +121,3 @@ class Golden:
 
     def _says(self, direction: Direction, detail: str) -> Evidence:
         return Evidence(Source.GOLDEN, direction, f"{self._name} {detail}")
-
-
-def _is_alternative(case: Case, change: Change, data: Json) -> bool:
-    """An alternative may be given for the field itself, or for a map that holds it."""
-    path = change.output_path or ()
-    return any(
-        not compare(value, value_at(data, path[:length]), case.rules).material
-        for pattern, values in case.expectations.alternatives
-        for length in range(len(path) + 1)
-        if pattern.selects(change.path[:length])
-        for value in values
-    )

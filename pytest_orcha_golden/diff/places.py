@@ -1,18 +1,13 @@
-"""Small questions about changes and paths that judging and accepting share."""
+"""Questions about the place of a change in a document."""
 
 from collections.abc import Iterator
 
-from pytest_orcha_golden.diff import (
-    Change,
-    FieldPath,
-    Json,
-    Reason,
-    Rules,
-    assignment_of,
-    compare,
-    is_empty,
-    same_key,
-)
+from pytest_orcha_golden.diff.change import Change, FieldPath, Json, Reason
+from pytest_orcha_golden.diff.classes import assignment_of
+from pytest_orcha_golden.diff.paths import same_key
+from pytest_orcha_golden.diff.result import compare
+from pytest_orcha_golden.diff.rules import Rules
+from pytest_orcha_golden.diff.values import is_empty
 
 
 def starts_with(path: FieldPath, prefix: FieldPath) -> bool:
