@@ -1,12 +1,14 @@
 """The semantic diff for syrupy tests: `snapshot.use_extension(SemanticSnapshotExtension)`."""
 
 import hashlib
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pytest_orcha_golden import diff
+from pytest_orcha_golden.diff.collapse import collapse
 from pytest_orcha_golden.errors import InputError, needs_extra
 from pytest_orcha_golden.files import write_atomically
 
@@ -32,6 +34,10 @@ class SemanticSnapshotExtension(SingleFileSnapshotExtension):
     snapshot_dirname = "__semantic_snapshots__"
     _write_mode = WriteMode.TEXT
 
+    # Of the assertion under way. syrupy writes when the session ends, which is too late to fail a test.
+    _path = Path()
+    _is_update = False
+
     @classmethod
     def with_rules(cls, rules: diff.Rules | Mapping[str, Any]) -> type["SemanticSnapshotExtension"]:
         """A variant with rules, given as in a manifest, on top of this one's."""
@@ -47,10 +53,19 @@ class SemanticSnapshotExtension(SingleFileSnapshotExtension):
         include: PropertyFilter | None = None,
         matcher: PropertyMatcher | None = None,
     ) -> str:
-        return diff.dump_json(diff.to_json(_Filter(exclude, include, matcher).apply(data, (), ())))
+        value = diff.to_json(_Filter(exclude, include, matcher).apply(data, (), ()))
+        if (self._is_update or not self._path.exists()) and diff.has_non_finite(value):
+            raise InputError(
+                f"JSON has no NaN or infinity, so {self._path} was not written. Return null instead."
+            )
+        return diff.dump_json(value)
 
     def matches(self, *, serialized_data: SerializedData, snapshot_data: SerializedData) -> bool:
-        return not self._compare(snapshot_data, serialized_data).material
+        found = self._compare(snapshot_data, serialized_data)
+        is_rewrite = self._is_update and found.material
+        if is_rewrite and (loss := collapse(found.expected, [found.actual], found.material)):
+            raise InputError(f"Not updated: {loss}. If that is right, delete {self._path} and update again.")
+        return not found.material
 
     def diff_lines(self, serialized_data: SerializedData, snapshot_data: SerializedData) -> Iterator[str]:
         if not snapshot_data:
@@ -71,16 +86,28 @@ class SemanticSnapshotExtension(SingleFileSnapshotExtension):
         """None, so that syrupy never takes a file here for unused and deletes it."""
         return SnapshotCollections()
 
+    def read_snapshot(
+        self, *, test_location: PyTestLocation, index: SnapshotIndex, **more: Any
+    ) -> SerializedData:
+        self._path = Path(self.get_location(test_location=test_location, index=index))
+        self._is_update = test_location.item.config.option.update_snapshots
+        return super().read_snapshot(test_location=test_location, index=index, **more)
+
     def read_snapshot_data_from_location(self, *, snapshot_location: str, **_: Any) -> str | None:
         path = Path(snapshot_location)
         return diff.dump_json(diff.read_json(path)) if path.exists() else None
 
     @classmethod
+    def write_snapshot(cls, *arguments: Any, **more: Any) -> None:
+        with warnings.catch_warnings():
+            # syrupy does not recognise a file name that ends in a hash as its test's.
+            warnings.filterwarnings("ignore", r"\s*Can not relate snapshot location")
+            super().write_snapshot(*arguments, **more)
+
+    @classmethod
     def write_snapshot_collection(cls, *, snapshot_collection: SnapshotCollection, **_: Any) -> None:
         path = Path(snapshot_collection.location)
         value = diff.parse_json(next(iter(snapshot_collection)).data or "", "The tested value")
-        if diff.has_non_finite(value):
-            raise InputError(f"{path} was not written: JSON has no NaN or infinity. Return null instead.")
         if path.exists():
             old = diff.read_json(path)
             value = diff.apply_changes(
@@ -100,10 +127,6 @@ class SemanticSnapshotExtension(SingleFileSnapshotExtension):
         safe = super().get_file_basename(test_location=test_location, index=index)
         safe = safe.encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
         return safe if safe == whole else f"{safe}-{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
-
-    @classmethod
-    def matches_test_location(cls, *, test_location: PyTestLocation, snapshot_location: str) -> bool:
-        return Path(snapshot_location).parent == Path(cls.dirname(test_location=test_location))
 
     def _compare(self, snapshot: SerializedData, tested: SerializedData) -> diff.Diff:
         return diff.compare(

@@ -87,8 +87,28 @@ def test_an_update_spares_a_conflicted_snapshot_and_refuses_nan(pytester, folder
     give(pytester, "two", {"total": float("nan")})
     result = run(pytester, "--snapshot-update", "-vv")
     result.stdout.fnmatch_lines(["*line 2: a merge-conflict marker*", "*JSON has no NaN*"])
-    assert result.ret != 0
+    result.assert_outcomes(passed=1, failed=2)
     assert {path: path.read_text() for path in folder.iterdir()} == {conflicted: "{\n<<<<<<< HEAD\n"}
+
+
+@pytest.mark.parametrize(
+    ("broken", "why", "workers"),
+    [({}, "is empty", ()), ({"total": 84.9}, "has lost 5 of *6 values", ("-n", "2"))],
+)
+def test_an_update_refuses_collapsed_output(pytester, folder, workers, broken, why):
+    folder.mkdir(parents=True)
+    one, two = folder / "test_invoice[one].json", folder / "test_invoice[two].json"
+    one.write_text(json.dumps(INVOICE))
+    give(pytester, "one", broken)
+    result = run(pytester, "--snapshot-update", *workers)
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines([f"*Not updated: the output {why}. If that is right, delete *.json*"])
+    assert json.loads(one.read_bytes()) == json.loads(two.read_bytes()) == INVOICE
+
+    run(pytester, "-k", "one").stdout.fnmatch_lines(["*MATERIAL*"])
+    one.unlink()
+    run(pytester, "--snapshot-update").assert_outcomes(passed=3)
+    assert json.loads(one.read_bytes()) == broken
 
 
 def test_a_long_diff_is_shown_whole(pytester, folder):

@@ -17,7 +17,8 @@ from pytest_orcha_golden.diff import (
     has_non_finite,
     is_empty,
 )
-from pytest_orcha_golden.diff.places import assignment_numbered_at, leaves
+from pytest_orcha_golden.diff.collapse import collapse
+from pytest_orcha_golden.diff.places import assignment_numbered_at
 from pytest_orcha_golden.runs.record import Update
 from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
 
@@ -77,8 +78,8 @@ def decide(subject: Case | MatchGroup, golden: Json, judgement: Judgement, reque
         refusals |= {_about(change, why): None for change in wanted if change.reason is not Reason.EXTRA_ITEM}
         updated = with_edges(golden, accepted)
     else:
-        if not request.force and (collapse := _collapse(golden, judgement)):
-            return _refuse(f"{collapse}; if that is right, add {request.force_option}")
+        if not request.force and (loss := collapse(golden, judgement.outputs, judgement.agreed)):
+            return _refuse(f"{loss}; if that is right, add {request.force_option}")
         protection = Protection(subject, golden, judgement.material)
         refusals |= {_about(c, _WHY_PROTECTED[key]): None for c in wanted if (key := protection.of(c))}
         free = [change for change in wanted if not protection.of(change)]
@@ -105,25 +106,6 @@ def _create(judgement: Judgement, request: Request) -> Decision:
     return Decision(output, Update(created=True))
 
 
-def _collapse(golden: Json, judgement: Judgement) -> str | None:
-    """A pipeline that half broke must not wipe out a golden."""
-    if any(map(is_empty, judgement.outputs)):
-        return "the output is empty"
-    total = _count(golden)
-    if total == 0:
-        return None
-    lost, by_list = 0, dict[FieldPath, int]()
-    for change in judgement.agreed:
-        balance = _count(change.expected) - _count(change.actual)
-        if change.reason in (Reason.MISSING_ITEM, Reason.EXTRA_ITEM):
-            # A line that another replaced is a change, not a loss.
-            by_list[change.path[:-1]] = by_list.get(change.path[:-1], 0) + balance
-        else:
-            lost += max(balance, 0)
-    lost += sum(max(balance, 0) for balance in by_list.values())
-    return f"the output has lost {lost} of the golden's {total} values" if lost * 2 > total else None
-
-
 def _stray_confidences(material: Sequence[Change], chosen: Sequence[Change]) -> list[Change]:
     """The confidence of an account that is not being accepted says nothing about the golden's."""
     left_behind = {assignment_numbered_at(c.path) for c in material} - {
@@ -131,10 +113,6 @@ def _stray_confidences(material: Sequence[Change], chosen: Sequence[Change]) -> 
     }
     shifts = [change for change in chosen if change.reason is Reason.CONFIDENCE_SHIFT]
     return [change for change in shifts if change.path[:-1] in left_behind]
-
-
-def _count(value: Json) -> int:
-    return sum(1 for _ in leaves(value))
 
 
 def _anchors(case: Case, golden: Json) -> list[FieldPath]:
