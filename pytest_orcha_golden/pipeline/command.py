@@ -1,9 +1,11 @@
 """`kind: command`: a program that prints JSON."""
 
 import re
+import threading
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from weakref import WeakSet
 
 from pytest_orcha_golden.diff import parse_json
 from pytest_orcha_golden.errors import InputError, PipelineError
@@ -30,12 +32,17 @@ class CommandPipeline:
         self._argv = argv
         self._folder = folder
         self._threads = Threads()
+        self._starting = threading.Lock()
+        self._started: WeakSet[Process] | None = WeakSet()
 
     def submit(self, document: Document, tenant: Tenant) -> FutureJob:
         values = {"pdf": str(document.path), "id": document.case.id if document.case else document.path.stem}
-        process = Process(
-            [_PLACEHOLDER.sub(lambda m: values[m[1]], part) for part in self._argv], self._folder
-        )
+        argv = [_PLACEHOLDER.sub(lambda match: values[match[1]], part) for part in self._argv]
+        # A command that started while the run was ending would outlive it.
+        with self._starting:
+            if self._started is None:
+                raise PipelineError("The run has ended.")
+            self._started.add(process := Process(argv, self._folder))
         return FutureJob(
             self._threads.start(partial(_output, process)),
             lambda: f"{process.name} was still running on {document.path.name}{process.last_words()}",
@@ -43,6 +50,10 @@ class CommandPipeline:
         )
 
     def close(self) -> None:
+        with self._starting:
+            started, self._started = list(self._started or ()), None
+        for process in started:
+            process.kill()
         self._threads.close()
 
 

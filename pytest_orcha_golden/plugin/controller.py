@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from pytest_orcha_golden.threads import Threads
+
 if TYPE_CHECKING:
     from pytest_orcha_golden.plugin.session import GoldenSession
 
@@ -73,6 +75,7 @@ class _Line:
         self._channel = channel
         self._lock = threading.Lock()
         self._held: list[threading.Semaphore] = []
+        self._threads = Threads()
         self._ended = False
         channel.setcallback(self._receive, endmarker=STOP)
 
@@ -84,12 +87,11 @@ class _Line:
         if message == STOP:
             self._ended = True
             self._free_slots()
+            self._threads.close()
         elif message[0] is None:
             self._controller.selection = message[1]
         else:
-            threading.Thread(
-                target=self._answer, args=message, name="orcha-golden-reply", daemon=True
-            ).start()
+            self._threads.start(lambda: self._answer(*message))
 
     def _answer(self, number: int, request: bytes) -> None:
         from pytest_orcha_golden.runs.record import Failure

@@ -6,6 +6,9 @@ import psutil
 import pytest
 from support.project import wait_until
 
+from pytest_orcha_golden import Document, PipelineError, Tenant
+from pytest_orcha_golden.pipeline.command import CommandPipeline
+
 FUNCTIONS = {
     "arguments": "def extract(path, *, case, tenant): return {'ok': (case.id, tenant.name) == (path.stem, 'Test GmbH')}",
     "async": """
@@ -152,3 +155,12 @@ def test_a_decimal_quotient_is_a_number(project):
     project.add("a", {"share": 33.33})
     project.write("app.py", "import decimal\ndef extract(path): return {'share': decimal.Decimal(100) / 3}")
     project.pytest().assert_outcomes(passed=1)
+
+
+def test_closing_ends_a_command_that_no_one_follows_yet_and_starts_no_other(tmp_path):
+    pipeline = CommandPipeline(["sh", "-c", "sleep 600", "{pdf}"], tmp_path)
+    job = pipeline.submit(Document(tmp_path), Tenant())
+    pipeline.close()
+    assert "signal 9" in str(job.future.exception(30))
+    with pytest.raises(PipelineError, match="has ended"):
+        pipeline.submit(Document(tmp_path), Tenant())
