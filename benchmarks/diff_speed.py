@@ -30,9 +30,9 @@ def main(argv: list[str]) -> None:
         "DeepDiff, pre-sorted": diff_peers.deepdiff_presorted,
         "DeepDiff, iterable_match_keys": diff_peers.deepdiff_match_keys,
     }
-    thousand = _race(trial, peers)
+    thousand, *others = _race(trial, peers)
     seconds, _ = _time(lambda it: compare(it.golden, it.output).trivial, trial)
-    _row("ours, listing the trivial changes too", seconds)
+    _row("ours, listing the trivial changes too", seconds, remark=f"{min(others) / seconds:.0f} times faster")
 
     peers = {"DeepDiff, ignore_order": diff_peers.deepdiff_ignore_order}
     if find_spec("stickler"):
@@ -70,14 +70,17 @@ def _trial(lines: int, seed: int, *, alike: bool = False, **changes: float) -> T
     return model_output(invoice(lines, rng, alike=alike), rng, **changes)
 
 
-def _race(trial: Trial, peers: dict[str, Callable]) -> float:
+def _race(trial: Trial, peers: dict[str, Callable]) -> list[float]:
+    """Our time, then each peer's."""
     ours, found = _time(diff_peers.ours, trial)
     _row("ours", ours, found.is_exact(trial))
+    times = [ours]
     for name, peer in peers.items():
         peer(_trial(3, 0))  # imports are not timed
         seconds, found = _time(peer, trial)
         _row(name, seconds, found.is_exact(trial), f"we are {seconds / ours:,.0f} times faster")
-    return ours
+        times.append(seconds)
+    return times
 
 
 def _time(tool: Callable, trial: Trial):

@@ -57,7 +57,7 @@ HARMLESS = frozenset(
 )
 
 
-class Change(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True):
+class Change(msgspec.Struct, frozen=True, rename="kebab", omit_defaults=True, gc=False):
     """An index in `path` is the golden's, except the last one of an extra item, which is the output's."""
 
     path: FieldPath

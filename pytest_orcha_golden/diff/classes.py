@@ -135,6 +135,11 @@ class Field:
         """Any item of this list, whatever its position."""
         return self.step(NO_INDEX)
 
+    @cached_property
+    def counts_every_item(self) -> bool:
+        """Whether all items of this list are compared, and in the same way."""
+        return not (self.item.ignored or self.depends_on_index)
+
     def item_at(self, index: int) -> "Field":
         return self.step(index) if index in self._indexes else self.item
 
@@ -144,13 +149,15 @@ class Field:
 
     def for_maps(self, a: Json, b: Json = None) -> "Field":
         """A map is compared in part only if one side has the first key that the rule names."""
-        if self.kept and is_empty(get_spelled(a, self.kept[0])) and is_empty(get_spelled(b, self.kept[0])):
-            return self.in_full
-        return self
+        if not self.kept or _has_text(a, key := self.kept[0]):
+            return self
+        return self.in_full if is_empty(get_spelled(a, key)) and is_empty(get_spelled(b, key)) else self
 
     def label(self, item: Json) -> str | None:
         for key in self.label_keys:
-            if not is_empty(value := get_spelled(item, key)) and not isinstance(value, dict | list):
+            if _has_text(item, key):
+                return item[key]  # type: ignore[no-any-return]
+            if type(value := get_spelled(item, key)) not in (dict, list) and not is_empty(value):
                 return str(value)
         return None
 
@@ -208,6 +215,11 @@ class Field:
                 kept=entry_keys or compiled.map_keys.get(key, ()),
             )
         )
+
+
+def _has_text(item: Json, key: str) -> bool:
+    """A quick test for the usual case: a map with text that is not blank under this very key."""
+    return type(item) is dict and type(text := item.get(key)) is str and text.strip() != ""
 
 
 @lru_cache(maxsize=256)

@@ -5,7 +5,7 @@ from functools import cached_property
 import msgspec
 
 from pytest_orcha_golden.diff.align import Alignment
-from pytest_orcha_golden.diff.change import Change, FieldPath, Json, Reason, Verdict
+from pytest_orcha_golden.diff.change import Change, FieldPath, Json, Verdict
 from pytest_orcha_golden.diff.classes import Field, root_field
 from pytest_orcha_golden.diff.rules import RulesLike
 from pytest_orcha_golden.diff.text import format_changes
@@ -30,16 +30,16 @@ class Diff:
     def verdict(self) -> Verdict:
         if self.material:
             return Verdict.MATERIAL_DIFF
-        seen = any(change.reason is not Reason.IGNORED_KEY for change in self._walked.harmless)
-        return Verdict.TRIVIAL_ONLY if seen or self.trivial else Verdict.IDENTICAL
+        return Verdict.TRIVIAL_ONLY if self._walked.trivial or self.trivial else Verdict.IDENTICAL
 
     @cached_property
     def trivial(self) -> tuple[Change, ...]:
-        return tuple(change for change in self._harmless() if change.reason is not Reason.IGNORED_KEY)
+        walk = self._walked if self._walked.is_complete else self._walk(thorough=True)
+        return tuple(walk.trivial)
 
     @cached_property
     def ignored(self) -> tuple[Change, ...]:
-        return tuple(change for change in self._harmless() if change.reason is Reason.IGNORED_KEY)
+        return tuple(self._walk(thorough=True, with_ignored=True).ignored)
 
     def alignment(self, list_path: FieldPath) -> list[tuple[int | None, int | None]]:
         """Each item of a list once, as (golden index, output index), in the golden's order.
@@ -96,13 +96,8 @@ class Diff:
         # Alignments know lists by their identity, which a copy does not keep.
         return Diff, (self.expected, self.actual, self._root.rules)
 
-    def _harmless(self) -> list[Change]:
-        if not self._walked.is_complete:
-            self._walked = self._walk(thorough=True)
-        return self._walked.harmless
-
-    def _walk(self, thorough: bool) -> Walk:
-        walk = Walk(self._alignments, thorough)
+    def _walk(self, thorough: bool, with_ignored: bool = False) -> Walk:
+        walk = Walk(self._alignments, thorough, with_ignored)
         if not identical(self.expected, self.actual):
             walk.visit(self.expected, self.actual, self._root, (), (), None)
         return walk

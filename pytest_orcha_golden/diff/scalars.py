@@ -14,6 +14,8 @@ SLACK = 1e-6
 
 _EXACT = Context(prec=MAX_PREC)
 _MOST_PLACES = 6
+_OF_CONFIDENCES = Reason.CONFIDENCE_DRIFT, Reason.CONFIDENCE_SHIFT
+_OF_NUMBERS = Reason.NUMBER_ROUNDING, Reason.VALUE_MISMATCH
 _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[T ]00:00(?::00(?:\.0+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?")
 
 
@@ -21,11 +23,7 @@ def judge_numbers(a: float, b: float, field: Field) -> Reason | None:
     """None if they are the same. Numbers count at their decimal value: 0.85 and 0.7 are 0.15 apart."""
     if a == b or (a != a and b != b):
         return None
-    close, far = (
-        (Reason.CONFIDENCE_DRIFT, Reason.CONFIDENCE_SHIFT)
-        if field.is_confidence
-        else (Reason.NUMBER_ROUNDING, Reason.VALUE_MISMATCH)
-    )
+    close, far = _OF_CONFIDENCES if field.is_confidence else _OF_NUMBERS
     are_fractions = field.tightens_fractions and -1 < a < 1 and -1 < b < 1
     if -ORDINARY < a < ORDINARY and -ORDINARY < b < ORDINARY:
         excess = abs(a - b) - field.tolerance
@@ -68,7 +66,8 @@ def judge_texts(a: str, b: str, field: Field) -> Reason | None:
 def plain_text(text: str, field: Field) -> str:
     """The text without all that is trivial in this field."""
     if field.fuzzy:
-        return normalize("NFC", normalize("NFD", " ".join(text.split())).casefold())
+        text = " ".join(text.split())
+        return text.lower() if text.isascii() else normalize("NFC", normalize("NFD", text).casefold())
     text = normalize("NFC", text.strip())
     if field.is_date and (midnight := _MIDNIGHT.fullmatch(text)):
         return midnight[1]

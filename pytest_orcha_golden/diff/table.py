@@ -19,6 +19,9 @@ from pytest_orcha_golden.diff.scalars import ORDINARY, SLACK, plain_text
 # Whether two values of a field have no material change between them.
 Agree: TypeAlias = Callable[[Json, Json, Field], bool]
 
+# Up to this length, trying every order of a list is quicker than aligning it.
+SHORT_LIST = 4
+
 _NO_MAP: dict[str, Json] = {}
 _NUMBERS = {int, float}
 _LARGEST = 1e300

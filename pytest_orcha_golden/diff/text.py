@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from os.path import commonprefix
 from typing import TypeAlias
 
 from pytest_orcha_golden.diff.change import Change, FieldPath, Json, Reason
@@ -15,6 +16,7 @@ _SHORT_LIST = 12
 _FEW_REPEATS = 3
 _LONGEST_LABEL = 60
 _LONGEST_LINE = 200
+_CONTEXT = 20
 # Both values say it all for these. Other reasons are named beside the path.
 _EVIDENT = (Reason.VALUE_MISMATCH,)
 
@@ -63,8 +65,17 @@ def _in_full(change: Change, remarks: Remarks) -> Iterator[str]:
     if change.reason is not Reason.ORDER_CHANGED or len(expected) <= _LONGEST_LINE:
         yield f"    expected: {expected}"
         yield f"    actual:   {actual}"
+    if type(change.expected) is type(change.actual) is str:
+        yield from _first_difference(change.expected, change.actual)
     if change.note:
         yield f"    note:     {visible(change.note)}"
+
+
+def _first_difference(expected: str, actual: str) -> Iterator[str]:
+    """Deep in a long text, a reader would have to hunt for it."""
+    if (place := len(commonprefix([expected, actual]))) >= _LONGEST_LINE:  # noqa: RUF071 (no paths)
+        a, b = (format_value(text[place - _CONTEXT : place + _CONTEXT]) for text in (expected, actual))
+        yield f"    differs:  from character {place + 1:,} on, around {a} → {b}"
 
 
 def _in_bulk(changes: list[Change], remarks: Remarks) -> Iterator[str]:

@@ -1,6 +1,10 @@
 """Walking a golden and an output side by side, and noting each change."""
 
-from itertools import pairwise
+# ruff: noqa: RUF005
+# Paths are built by adding tuples, which is quicker than unpacking them.
+
+from itertools import pairwise, permutations, repeat
+from operator import getitem
 
 from pytest_orcha_golden.diff.align import Alignment, align
 from pytest_orcha_golden.diff.change import HARMLESS, Change, FieldPath, Json, Reason
@@ -10,10 +14,12 @@ from pytest_orcha_golden.diff.notes import likely_cause
 from pytest_orcha_golden.diff.paths import generalize
 from pytest_orcha_golden.diff.regroup import Regrouping
 from pytest_orcha_golden.diff.scalars import judge_numbers, judge_texts
+from pytest_orcha_golden.diff.table import SHORT_LIST
 from pytest_orcha_golden.diff.values import identical, is_empty
 
-_NUMBERS = (int, float)
-_CONTAINERS = (dict, list)
+_NUMBERS = {int, float}
+_CONTAINERS = {dict, list}
+_IGNORED = Reason.IGNORED_KEY  # looking up a member of an enum is slow
 # In a shorter list, putting off the harmless changes would cost more than it saves.
 _LONG_LIST = 32
 # Noise in the first few items settles the verdict with no need to look at the rest.
@@ -41,20 +47,43 @@ class Alignments:
             return (reason := _judge(a, b, field)) is None or reason in HARMLESS
         key = id(a), id(b), field
         if key not in self._agreed:
-            walk = Walk(self, thorough=False)
-            walk.visit(a, b, field, (), (), None)
-            self._agreed[key] = not walk.material
+            agreed = self._evidently_agree(a, b, field) if type(a) is list else None
+            if agreed is None:
+                walk = Walk(self, thorough=False)
+                walk.visit(a, b, field, (), (), None)
+                agreed = not walk.material
+            self._agreed[key] = agreed
         return self._agreed[key]
+
+    def _evidently_agree(self, a: list[Json], b: list[Json], field: Field) -> bool | None:
+        """Twins are tried against each other by the thousand. None if it takes an alignment to tell."""
+        item = field.item
+        if not field.counts_every_item:
+            return None
+        if len(a) != len(b):
+            return False
+        if all(map(self._agree, a, b, repeat(item))):
+            return True
+        if not field.unordered:
+            return False
+        if len(a) > SHORT_LIST:
+            return None
+        table = [[self._agree(x, y, item) for y in b] for x in a]
+        return any(all(map(getitem, table, order)) for order in permutations(range(len(b))))
 
 
 class Walk:
-    """Finds every material change. Unless `thorough`, it may pass over items that have only harmless ones."""
+    """Finds every material change. Unless `thorough`, it may pass over items that have only harmless ones.
 
-    def __init__(self, alignments: Alignments, thorough: bool) -> None:
+    Unless `with_ignored`, it passes over ignored keys.
+    """
+
+    def __init__(self, alignments: Alignments, thorough: bool, with_ignored: bool = False) -> None:
         self._alignments = alignments
-        self._thorough = thorough
+        self._thorough, self._with_ignored = thorough, with_ignored
         self.material: list[Change] = []
-        self.harmless: list[Change] = []
+        self.trivial: list[Change] = []
+        self.ignored: list[Change] = []
         self.is_complete = True
 
     def visit(
@@ -62,29 +91,27 @@ class Walk:
     ) -> None:
         """`path` leads to `a` in the golden, and `there` to `b` in the output."""
         kind = type(a)
-        if kind is type(b) and kind in _CONTAINERS and not field.skipped:
-            if kind is dict:
-                self._maps(a, b, field.for_maps(a, b), path, there, label)
+        if kind not in _CONTAINERS or kind is not type(b) or field.skipped:
+            if (reason := _judge(a, b, field)) is None:
+                return
+            if reason in HARMLESS:
+                found = self.ignored if reason is _IGNORED else self.trivial
+                found.append(Change(path, a, b, reason, None, label, there))
             else:
-                self._lists(a, b, field, path, there, label)
-        elif (reason := _judge(a, b, field)) is None:
-            return
-        elif reason in HARMLESS:
-            self.harmless.append(Change(path, a, b, reason, None, label, there))
+                self.material.append(Change(path, a, b, reason, likely_cause(a, b), label, there))
+        elif kind is list:
+            self._lists(a, b, field, path, there, label)
         else:
-            self.material.append(Change(path, a, b, reason, likely_cause(a, b), label, there))
-
-    def _maps(
-        self, a: Json, b: Json, field: Field, path: FieldPath, there: FieldPath, label: str | None
-    ) -> None:
-        for key, x in a.items():
-            y = b.get(key)
-            if type(x) is not type(y) or type(x) in _CONTAINERS or x != y:
-                self.visit(x, y, field.children[key], (*path, key), (*there, key), label)
-        if not b.keys() <= a.keys():
-            for key, y in b.items():
+            children = (field.for_maps(a, b) if field.kept else field).children
+            for key, x in a.items():
+                y = b.get(key)
+                if (kind := type(x)) in _CONTAINERS or x != y or kind is not type(y):
+                    child = children[key]
+                    if not child.skipped or self._with_ignored:
+                        self.visit(x, y, child, path + (key,), there + (key,), label)
+            for key in b:
                 if key not in a:
-                    self.visit(None, y, field.children[key], (*path, key), (*there, key), label)
+                    self.visit(None, b[key], children[key], path + (key,), there + (key,), label)
 
     def _lists(
         self, a: Json, b: Json, field: Field, path: FieldPath, there: FieldPath, label: str | None
@@ -101,9 +128,10 @@ class Walk:
         is_brief = not self._thorough and len(a) >= _LONG_LIST and not field.depends_on_index
         self.is_complete &= not is_brief
         for index in sorted({*range(_SAMPLE), *alignment.unsettled}) if is_brief else range(len(a)):
-            item, here, own_label = a[index], (*path, index), field.label(a[index]) or label
+            item, here = a[index], path + (index,)
+            own_label = field.label(item) or label
             if (other := alignment.partners.get(index)) is not None:
-                self.visit(item, b[other], field.item_at(index), here, (*there, other), own_label)
+                self.visit(item, b[other], field.item_at(index), here, there + (other,), own_label)
             elif index not in regroupings:
                 self._lone_item(
                     Change(here, item, None, Reason.MISSING_ITEM, None, own_label), field.item_at(index)
@@ -122,7 +150,7 @@ class Walk:
         if field.counts_as_item(b if a is None else a):
             self.material.append(change)
         else:
-            self.harmless.append(
+            self.ignored.append(
                 Change(path, a, b, Reason.IGNORED_KEY, None, change.label, change.output_path)
             )
 
@@ -148,7 +176,7 @@ def _moved(golden: list[Json], alignment: Alignment, field: Field) -> tuple[int,
     """The first golden item that the output has before an earlier one, and that earlier one."""
     partners = alignment.partners
     order = sorted(partners)
-    if field.item.ignored or field.depends_on_index:
+    if not field.counts_every_item:
         order = [index for index in order if field.item_at(index).counts_as_item(golden[index])]
     return next(((b, a) for a, b in pairwise(order) if partners[a] > partners[b]), None)
 

@@ -155,3 +155,9 @@ def test_a_nested_confidence_shift_in_a_long_list():
     ]
     output[7]["parts"][0]["confidence"] = 0.74
     assert changes(golden, output) == ["[7].parts[0].confidence confidence-shift"]
+
+
+def test_a_map_that_wraps_one_value_is_paired_in_place():
+    golden, output = [{"page": 1}, {"page": 2}], [{"page": 9}, {"page": 2}]
+    assert changes(golden, output, "pages") == ["[0].page value-mismatch"]
+    assert changes(golden, output, "pages", {"fields": {"pages[0].page": "ignore"}}) == []

@@ -65,3 +65,10 @@ def test_data_cannot_act_on_the_terminal():
     lines = text(golden, {"line-items": [{"description": hostile, hostile: "x"}]})
     assert len(lines) == 4
     assert all(line.isprintable() for line in lines)
+
+
+def test_a_difference_deep_in_a_long_text_is_pointed_out():
+    golden, output = ({"terms": "word " * 100 + f"within {days} days"} for days in (14, 30))
+    assert str(compare(golden, output)).endswith(
+        'from character 508 on, around "rd word word within 14 days" → "rd word word within 30 days"'
+    )
