@@ -4,7 +4,6 @@
 # Paths are built by adding tuples, which is quicker than unpacking them.
 
 from itertools import pairwise, permutations, repeat
-from operator import getitem
 
 from pytest_orcha_golden.diff.align import Alignment, align
 from pytest_orcha_golden.diff.change import HARMLESS, Change, FieldPath, Json, Reason
@@ -62,14 +61,11 @@ class Alignments:
             return None
         if len(a) != len(b):
             return False
-        if all(map(self._agree, a, b, repeat(item))):
+        is_short = len(a) <= SHORT_LIST
+        orders = permutations(b) if field.unordered and is_short else [b]
+        if any(all(map(self._agree, a, order, repeat(item))) for order in orders):
             return True
-        if not field.unordered:
-            return False
-        if len(a) > SHORT_LIST:
-            return None
-        table = [[self._agree(x, y, item) for y in b] for x in a]
-        return any(all(map(getitem, table, order)) for order in permutations(range(len(b))))
+        return None if field.unordered and not is_short else False
 
 
 class Walk:
