@@ -107,6 +107,6 @@ match-groups:
   - id: match-002-decoy-order
     description: An invoice and an order that it does not cite must not match
     cases: [inv-004-with-po, po-002-decoy-order]
-    expected-edges: []
+    forbidden-edges: [{a: inv-004-with-po, b: po-002-decoy-order}]
 
 evaluation: {truth: evaluation/truth.csv, bookings: evaluation/bookings.csv}

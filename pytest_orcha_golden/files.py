@@ -1,5 +1,6 @@
 """Reading text within a size limit, and writing files whole or not at all."""
 
+import errno
 import hashlib
 import os
 import re
@@ -71,6 +72,9 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         if target.exists() and not target.is_file():
             path.write_bytes(content)  # /dev/stdout and the like cannot be replaced
             return
+        # Replacing a file needs only its folder's permission, but read-only means to leave it alone.
+        if target.exists() and not os.access(target, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         _remove_dead_drafts(target.parent)
         with draft.open("xb") as file:
@@ -83,7 +87,7 @@ def write_atomically(path: Path, data: bytes | str) -> None:
     except OSError as error:
         raise WriteError(
             f"Cannot write {path}: {error.strerror}. The file is as it was. "
-            "Check the folder's permissions and free space, then try again."
+            "Check permissions and free space, then try again."
         ) from error
     finally:
         with suppress(OSError):

@@ -6,13 +6,11 @@ from functools import partial
 from pytest_orcha_golden.cli.results import add_source_option, pending_results, require_real_output
 from pytest_orcha_golden.cli.shared import add_json_option, add_manifest_options, print_json, print_lines
 from pytest_orcha_golden.correctness.case_text import describe_update
-from pytest_orcha_golden.correctness.pending import Pending
 from pytest_orcha_golden.correctness.policy import Request
-from pytest_orcha_golden.correctness.selection import Selection
+from pytest_orcha_golden.correctness.selection import Selection, name_of
 from pytest_orcha_golden.diff import Change, Reason
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.markup.terminal import plural
-from pytest_orcha_golden.runs.record import CaseRecord
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,10 +36,17 @@ def run(args: argparse.Namespace) -> int:
     require_real_output(pending, args)
     current = {case_id: pending.current(case_id) for case_id in pending.records}
     selection.resolve(list(current.values()))
-    results = []
+    # Naming a case or a change overrules a rejection; a sweep over all cases does not.
+    sweeping = not (args.cases or args.change)
+    results, rejected = [], 0
     for case_id, record in current.items():
-        sweeping = selection.is_everything and not args.cases
-        wanted = partial(_not_rejected, pending, record) if sweeping else selection
+        spared = {
+            name_of(c)
+            for c in record.material
+            if sweeping and pending.is_rejected(record, c) and selection(c)
+        }
+        wanted = partial(_unless_spared, selection, spared)
+        rejected += len(spared)
         request = Request(
             wanted=wanted, create=selection.is_everything, force=args.force, force_option="--force"
         )
@@ -51,13 +56,19 @@ def run(args: argparse.Namespace) -> int:
     updates = {record.id: record.update for record in results if record.update}
     failing = [record.id for record in results if record.status == "failed"]
     if args.json:
-        print_json({"updates": updates, "failing": failing})
+        print_json({"updates": updates, "failing": failing, "rejected": rejected})
     else:
+        if rejected:
+            print_lines(
+                [
+                    f"Left out {plural(rejected, 'change')} that `review` rejected. Name a case to overrule that."
+                ]
+            )
         written = sum(bool(update.created or update.accepted) for update in updates.values())
         outcome = f"{plural(written, 'golden')} written" if updates else "Nothing to accept"
         print_lines([f"{outcome}; {len(failing):,} of {plural(len(results), 'case')} still failing."])
     return int(any(update.refused for update in updates.values()))
 
 
-def _not_rejected(pending: Pending, record: CaseRecord, change: Change) -> bool:
-    return not pending.is_rejected(record, change)
+def _unless_spared(selection: Selection, spared: set[str], change: Change) -> bool:
+    return selection(change) and not (spared and name_of(change) in spared)

@@ -81,7 +81,7 @@ def repeat_groups(record: CaseRecord) -> list[tuple[str, list[RepeatedField]]]:
 
 
 def _accept_hint(record: CaseRecord, commands: Commands) -> Iterator[str]:
-    if record.verdict is CaseVerdict.NO_GOLDEN and not record.repeats:
+    if record.verdict is CaseVerdict.NO_GOLDEN and not (record.repeats or record.overridden):
         yield f"Or, with no pipeline call: {commands.for_case('accept', record.id)}"
     elif any(map(record.can_accept, record.material)):
         rest = "" if all(map(record.can_accept, record.material)) else "the rest "

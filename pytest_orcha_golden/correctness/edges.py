@@ -26,8 +26,9 @@ class _Edges(msgspec.Struct):
 
 def sort_edges(group: MatchGroup, golden: Json, output: Json) -> Sorted:
     scores = {edge.ends: edge.score for edge in _edges(group, output)}
-    expected = {tuple(sorted((edge.a, edge.b))): edge.min_score for edge in group.expected_edges}
-    allowed = [edge.ends for edge in _edges(group, golden) if edge.ends not in expected]
+    expected = {edge.ends: edge.min_score for edge in group.expected_edges}
+    named = {*expected, *(edge.ends for edge in group.forbidden_edges)}
+    allowed = [edge.ends for edge in _edges(group, golden) if edge.ends not in named]
     material = []
     for ends, least in expected.items():
         if ends not in scores:
@@ -49,6 +50,13 @@ def sort_edges(group: MatchGroup, golden: Json, output: Json) -> Sorted:
         if ends not in scores
     ]
     return Sorted(tuple(material), tuple(gone))
+
+
+def edge_protection(group: MatchGroup, change: Change) -> str | None:
+    """The manifest key that keeps this change from being written, if any does."""
+    if change.reason is not Reason.EXTRA_ITEM:
+        return "expected-edges"
+    return "forbidden-edges" if any(edge.ends == change.path[1:] for edge in group.forbidden_edges) else None
 
 
 def with_edges(golden: Json, changes: Iterable[Change]) -> Json:

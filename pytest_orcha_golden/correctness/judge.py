@@ -1,10 +1,11 @@
 """From a golden and the outputs of one or more attempts to a verdict."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec import Struct
 
-from pytest_orcha_golden.correctness.edges import sort_edges
+from pytest_orcha_golden.correctness.edges import edge_protection, sort_edges
 from pytest_orcha_golden.correctness.expectations import Protection, Sorted, require_selections, sort_changes
 from pytest_orcha_golden.correctness.repeats import occurrences, repeated_fields
 from pytest_orcha_golden.diff import Change, Json, compare
@@ -58,10 +59,14 @@ def _worst(subject: Case | MatchGroup, golden: Json, attempts: list[tuple[Sorted
         repeats = repeated_fields(found, len(attempts))
         known_failures = _still_failing([changes.known_failures for changes, _ in attempts])
     protected: tuple[Protected, ...] = ()
-    if material and isinstance(subject, Case):
-        protection = Protection(subject, golden, material)
+    if material:
+        key_of = (
+            Protection(subject, golden, material).of
+            if isinstance(subject, Case)
+            else partial(edge_protection, subject)
+        )
         protected = tuple(
-            Protected(path=c.path, reason=c.reason, by=key) for c in material if (key := protection.of(c))
+            Protected(path=c.path, reason=c.reason, by=key) for c in material if (key := key_of(c))
         )
     clean = CaseVerdict.TRIVIAL_ONLY if worst.trivial else CaseVerdict.IDENTICAL
     return Judgement(

@@ -30,7 +30,7 @@ class Pending:
     def current(self, case_id: str) -> CaseRecord:
         """The stored output, judged by today's golden, rules and pins."""
         record = self.records[case_id]
-        if not record.outputs or record.non_finite or self._has_other_golden(record):
+        if not record.outputs or record.non_finite or record.overridden:
             return record
         subject = self._subject(case_id)
         try:
@@ -53,8 +53,8 @@ class Pending:
             return NON_FINITE
         if record.marked_xfail:
             return MARKED_XFAIL
-        if self._has_other_golden(record):
-            return f"it ran against {record.golden_file}, which the manifest does not name; use pytest --update-golden"
+        if record.overridden:
+            return "a fixture overrides its case or its golden, which only pytest sees; use pytest --update-golden"
         if record.inputs.document != document_hash(subject):
             return "its document has changed since the run; run it again"
         try:
@@ -111,9 +111,6 @@ class Pending:
             if before in reached:
                 reached.add(after)
         return reached
-
-    def _has_other_golden(self, record: CaseRecord) -> bool:
-        return record.golden_file != self.manifest.relative(self._subject(record.id).golden)
 
     def _subject(self, case_id: str) -> Case | MatchGroup:
         return self.manifest.subject(case_id) or self.manifest.case(case_id)

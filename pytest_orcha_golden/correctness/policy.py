@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from pytest_orcha_golden.correctness.edges import with_edges
-from pytest_orcha_golden.correctness.expectations import Protection
 from pytest_orcha_golden.correctness.judge import Judgement
 from pytest_orcha_golden.diff import (
     Change,
@@ -26,7 +25,10 @@ _WHY_PROTECTED = {
     "pinned": "touches a pinned field or its line; edit the golden by hand if it is wrong",
     "known-failures": "touches a known failure, whose right value the golden keeps",
     "alternatives": "touches a field with alternatives; add the value to them in the manifest if it is right",
+    "expected-edges": "is in expected-edges, which no golden excuses",
+    "forbidden-edges": "is in forbidden-edges, which no golden excuses",
 }
+_SLIDES = "would move a line that the manifest names by index; edit the golden and that index together"
 NON_FINITE = "the output holds NaN or infinity, which no golden can; fix the pipeline"
 MARKED_XFAIL = "it is marked xfail, so its output is not trusted; remove the marker and run it again"
 
@@ -69,28 +71,35 @@ def decide(subject: Case | MatchGroup, golden: Json, judgement: Judgement, reque
         return Decision(None, None)
     if any(map(has_non_finite, judgement.outputs)):
         return _refuse(NON_FINITE)
+    is_guarded = isinstance(subject, Case) and not request.force
+    if is_guarded and (loss := collapse(golden, judgement.outputs, judgement.agreed)):
+        return _refuse(f"{loss}; if that is right, add {request.force_option}")
     agreed = set(map(id, judgement.agreed))
-    refusals = {_about(c, "differs between the attempts"): None for c in wanted if id(c) not in agreed}
-    wanted = [change for change in wanted if id(change) in agreed]
+    protected = {(entry.path, entry.reason): _WHY_PROTECTED[entry.by] for entry in judgement.protected}
+    refused: list[str] = []
+
+    def sift(changes: Sequence[Change], objection: Callable[[Change], str | None]) -> list[Change]:
+        verdicts = [(change, objection(change)) for change in changes]
+        refused.extend(f"{format_path(change.path)} {why}" for change, why in verdicts if why)
+        return [change for change, why in verdicts if not why]
+
+    wanted = sift(wanted, lambda change: protected.get((change.path, change.reason)))
+    wanted = sift(wanted, lambda change: None if id(change) in agreed else "differs between the attempts")
+    wanted = sift(wanted, _stray_confidence(judgement.material, wanted))
     if isinstance(subject, MatchGroup):
-        accepted = [change for change in wanted if change.reason is Reason.EXTRA_ITEM]
-        why = "is in expected-edges, which no golden excuses"
-        refusals |= {_about(change, why): None for change in wanted if change.reason is not Reason.EXTRA_ITEM}
-        updated = with_edges(golden, accepted)
+        updated = with_edges(golden, wanted)
     else:
-        if not request.force and (loss := collapse(golden, judgement.outputs, judgement.agreed)):
-            return _refuse(f"{loss}; if that is right, add {request.force_option}")
-        protection = Protection(subject, golden, judgement.material)
-        refusals |= {_about(c, _WHY_PROTECTED[key]): None for c in wanted if (key := protection.of(c))}
-        free = [change for change in wanted if not protection.of(change)]
-        strays = _stray_confidences(judgement.material, free)
-        refusals |= {_about(c, "belongs to another number; accept the two together"): None for c in strays}
-        free = [change for change in free if change not in strays]
-        patched = apply_changes(golden, judgement.outputs[0], free, subject.rules, _anchors(subject, golden))
-        why = "would move a line that the manifest names by index; edit the golden and that index together"
-        refusals |= {_about(change, why): None for change in patched.refused}
-        accepted, updated = list(patched.applied), patched.value
-    return Decision(updated if accepted else None, Update(accepted=tuple(accepted), refused=tuple(refusals)))
+        patched = apply_changes(
+            golden, judgement.outputs[0], wanted, subject.rules, _anchors(subject, golden)
+        )
+        sliding = set(map(id, patched.refused))
+        wanted, updated = (
+            sift(wanted, lambda change: _SLIDES if id(change) in sliding else None),
+            patched.value,
+        )
+    return Decision(
+        updated if wanted else None, Update(accepted=tuple(wanted), refused=tuple(dict.fromkeys(refused)))
+    )
 
 
 def _create(judgement: Judgement, request: Request) -> Decision:
@@ -106,22 +115,21 @@ def _create(judgement: Judgement, request: Request) -> Decision:
     return Decision(output, Update(created=True))
 
 
-def _stray_confidences(material: Sequence[Change], chosen: Sequence[Change]) -> list[Change]:
+def _stray_confidence(material: Sequence[Change], chosen: Sequence[Change]) -> Callable[[Change], str | None]:
     """The confidence of an account that is not being accepted says nothing about the golden's."""
-    left_behind = {assignment_numbered_at(c.path) for c in material} - {
-        assignment_numbered_at(c.path) for c in chosen
-    }
-    shifts = [change for change in chosen if change.reason is Reason.CONFIDENCE_SHIFT]
-    return [change for change in shifts if change.path[:-1] in left_behind]
+    changed, accepted = ({assignment_numbered_at(c.path) for c in changes} for changes in (material, chosen))
+    left_behind = changed - accepted
+
+    def objection(change: Change) -> str | None:
+        is_stray = change.reason is Reason.CONFIDENCE_SHIFT and change.path[:-1] in left_behind
+        return "belongs to another number; accept the two together" if is_stray else None
+
+    return objection
 
 
 def _anchors(case: Case, golden: Json) -> list[FieldPath]:
     patterns = [*(pattern for _, pattern in case.expectations.patterns()), *case.rules.indexed_patterns]
     return [path for pattern in patterns if pattern.has_index for path in pattern.find(golden)]
-
-
-def _about(change: Change, why: str) -> str:
-    return f"{format_path(change.path)} {why}"
 
 
 def _refuse(why: str) -> Decision:

@@ -58,6 +58,8 @@ def why_inline(item: pytest.Function, suite: Suite) -> str | None:
             return "--dist each runs every test in every worker"
         if needed := [*sorted(overridden & {"orcha_pipeline"}), *(fixture.argname for fixture in shared)]:
             return f"under xdist only a worker has the fixture {needed[0]}; a run without -n is quicker"
+        if suite.entry.kind in IN_PROCESS_KINDS and not isinstance(item, CaseItem):
+            return "under xdist only a worker imports their test module; a run without -n is quicker"
         if suite.entry.kind in IN_PROCESS_KINDS and _conftests(item.config, item.path) - set(
             worker[INPUT_KEY]["conftests"]
         ):

@@ -33,6 +33,9 @@ class Golden:
         __tracebackhide__ = True
         return self._judge(other).status != "failed"
 
+    def __getitem__(self, key: str | int) -> Json:
+        return self.value[key]
+
     def __repr__(self) -> str:
         return f"<golden {self.case.id}>"
 

@@ -102,6 +102,7 @@ class CaseItem(pytest.Function):
         except OrchaGoldenError as error:
             # The output is paid for, so it is kept for --golden-reuse even if the golden cannot be read.
             return as_error(check(record, self.suite.manifest, subject, None, outputs), Failure.of(error))
+        record = replace(record, overridden=not writable or golden.case != self.subject)
         request = self.suite.request if writable and not record.marked_xfail else None
         record = check(record, self.suite.manifest, golden.case, golden.value, outputs, request)
         if self.suite.request and not request and record.status == "failed":

@@ -183,7 +183,7 @@ class Recorder:
         record = earlier or replace(
             blank_record(suite.manifest, subject, suite.entry), produced_at=time.time()
         )
-        return as_error(record, failure)
+        return as_error(replace(record, outputs=()), failure)
 
     def _try(self, step: Any, *arguments: object) -> bool:
         """A full disk must not cost the user the results on the screen."""

@@ -26,9 +26,13 @@ def write_summary(
         lines += summary_lines(run.cases, run.pipeline, suite.commands_for(run))
         lines += _remarks(suite, run, option, cpu_seconds, inline=bool(plan.inline))
     lines += [f"{plural(count, 'test')} not submitted ahead: {why}" for why, count in plan.inline.items()]
+    if (own := len(plan.tests - set(plan.cases))) and (option.golden_reuse or option.golden_repeat > 1):
+        lines.append(
+            f"{plural(own, 'hand-written test')} ran once: only a manifest's own cases are repeated or reused."
+        )
     if finished:
         lines += _unused(runs)
-    if (option.update_golden or option.create_golden) and not plan.cases:
+    if (option.update_golden or option.create_golden) and not plan.cases and "error" not in terminal.stats:
         lines.append(
             "No golden was written: only a manifest's own cases write goldens, and none was selected."
         )
@@ -61,6 +65,8 @@ def _remarks(suite: Suite, run: Run, option: Any, cpu_seconds: float, *, inline:
             else "code or inputs changed, or it is over a day old"
         )
         yield f"No stored output was reused: {why}."
+    if suite.entry.kind == "sandbox" and any(record.kept_tenants for record in run.cases):
+        yield "The sandbox has ended with the run, and its kept tenants with it."
     waited = sum(record.seconds for record in run.cases)
     mostly_waiting = waited > max(_WORTH_A_HINT_SECONDS, run.seconds / 2) and cpu_seconds < waited / 2
     if suite.dispatcher.concurrency == 1 and len(run.cases) > 1 and mostly_waiting and not inline:

@@ -33,7 +33,8 @@ class Trial:
         self._item = item
         self._marked = subject
         self._leases: list[Lease] = []
-        self._seeded: tuple[str | None, MasterData] | None = None
+        self._created: dict[Tenant, Tenant] = {}
+        self._seeded: dict[str | None, MasterData] = {}
         self._ingested: list[Outcome] = []
         self._repeating = False
 
@@ -55,25 +56,28 @@ class Trial:
         return self._marked
 
     def subject(self) -> Case | MatchGroup | None:
-        subject: Case | MatchGroup | None = (
-            self.fixture("orcha_case") if "orcha_case" in self.overridden else self._marked
-        )
-        return subject
+        if "orcha_case" not in self.overridden or isinstance(self._marked, MatchGroup):
+            return self._marked
+        case: Case = self.fixture("orcha_case")
+        return case
 
     def tenant(self) -> Tenant:
         if self._keys:
             tenant = self.suite.tickets.tenant(self._keys[0])
-            self._seeded = (tenant.id, tenant.master_data)
+            self._seeded[tenant.id] = tenant.master_data
             return tenant
         subject = self.subject()
-        return self._lease(subject.tenant if subject else self.suite.manifest.tenant).tenant(seeded=False)
+        return self._create(subject.tenant if subject else self.suite.manifest.tenant)
 
     def seed(self, tenant: Tenant, master_data: MasterData) -> Tenant:
+        # An override that changed the details of our tenant needs one that was created with them.
+        details = replace(tenant, id=None, master_data=MasterData())
+        if tenant.id and tenant.id in {created.id for created in self._created.values()}:
+            tenant = self._created.get(details) or self._create(replace(tenant, id=None))
         # A tenant of the user's own that brings no master data is left as it is.
-        untouched = self._seeded or (tenant.id, MasterData())
-        if untouched != (tenant.id, master_data) and self._runner.tenancy:
+        if self._seeded.get(tenant.id, MasterData()) != master_data and self._runner.tenancy:
             self._runner.tenancy.seed(tenant, master_data)
-            self._seeded = (tenant.id, master_data)
+            self._seeded[tenant.id] = master_data
         return replace(tenant, master_data=master_data)
 
     def ingester(self, tenant: Tenant, master_data: MasterData) -> Callable[..., Json]:
@@ -153,6 +157,11 @@ class Trial:
 
     def _run(self, subject: Case | MatchGroup | Document, tenant: Tenant) -> Outcome:
         return result_of(self._runner.start(subject, self._lease(tenant), urgent=True))
+
+    def _create(self, details: Tenant) -> Tenant:
+        tenant = self._lease(details).tenant(seeded=False)
+        self._created[replace(tenant, id=None, master_data=MasterData())] = tenant
+        return tenant
 
     def _lease(self, details: Tenant) -> Lease:
         self._leases.append(self._runner.lease(details, self._marked.id if self._marked else self._item.name))

@@ -38,6 +38,8 @@ _REMARKS = {
     "pinned": "pinned",
     "known-failures": "holds a known failure",
     "alternatives": "not among the alternatives",
+    "expected-edges": "required",
+    "forbidden-edges": "forbidden",
 }
 
 
@@ -72,7 +74,7 @@ class KnownFailure(Record, frozen=True, kw_only=True):
 
 
 class Protected(Record, frozen=True, kw_only=True):
-    """A material change that no update may write. `by` is `pinned`, `known-failures` or `alternatives`."""
+    """A material change that no update may write. `by` is the manifest key that says so."""
 
     path: FieldPath
     reason: Reason
@@ -141,6 +143,8 @@ class CaseRecord(Record, frozen=True, kw_only=True, dict=True):
     kept_tenants: tuple[str, ...] = ()
     inputs: Inputs | None = None
     marked_xfail: bool = False
+    overridden: bool = False
+    """A fixture changed the case or its golden, so only pytest can judge it again."""
     non_finite: bool = False
     """The output held NaN or infinity, which JSON cannot: they stand here as text."""
     rules: dict[str, Any] | None = None
@@ -169,10 +173,11 @@ class CaseRecord(Record, frozen=True, kw_only=True, dict=True):
         return self.remarks.get((change.path, change.reason))
 
     def can_accept(self, change: Change) -> bool:
-        if self.group:
-            return change.reason is Reason.EXTRA_ITEM
         return not (
-            self.non_finite or self.marked_xfail or (change.path, change.reason) in self._unacceptable
+            self.non_finite
+            or self.marked_xfail
+            or self.overridden
+            or (change.path, change.reason) in self._unacceptable
         )
 
     @cached_property

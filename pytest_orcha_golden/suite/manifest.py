@@ -13,6 +13,7 @@ from pytest_orcha_golden.errors import InputError, ManifestError
 from pytest_orcha_golden.suite.expectations import read_expectations
 from pytest_orcha_golden.suite.globs import expand_glob
 from pytest_orcha_golden.suite.golden import GOLDEN_FOLDER
+from pytest_orcha_golden.suite.groups import check_members
 from pytest_orcha_golden.suite.master_data import Account, BusinessPartner, CostCenter, read_entries
 from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup, Tenant
 from pytest_orcha_golden.suite.names import id_problem, tag_problem
@@ -152,29 +153,7 @@ class _Loader:
 
     def _group(self, spec: MatchGroupSpec, node: Node, cases: dict[str, Case]) -> MatchGroup:
         self._check_tags(spec.tags, node)
-        for index, case_id in enumerate(spec.cases):
-            if case_id not in cases:
-                self._problems.add(
-                    node.at("cases", index), f"unknown case {case_id!r}. {did_you_mean(case_id, cases)}"
-                )
-            elif case_id in spec.cases[:index]:
-                self._problems.add(
-                    node.at("cases", index), f"{case_id!r} stands twice in this group. Keep one."
-                )
-        pairs: set[frozenset[str]] = set()
-        for index, edge in enumerate(spec.expected_edges):
-            if edge is None:
-                continue
-            place, pair = node.at("expected-edges", index), frozenset((edge.a, edge.b))
-            for end in sorted(pair.difference(spec.cases)):
-                self._problems.add(
-                    place, f"{end!r} is not in this group's `cases`. {did_you_mean(end, spec.cases)}"
-                )
-            if len(pair) == 1 or pair in pairs:
-                self._problems.add(
-                    place, "an edge joins two different cases, and stands once. Remove this one."
-                )
-            pairs.add(pair)
+        check_members(spec, node, cases, self._problems)
         members = tuple(cases[case_id] for case_id in spec.cases if case_id in cases)
         tenants = {case.tenant for case in members if case.tenant is not self._tenant} - {self._tenant}
         if len(tenants) > 1:
@@ -187,6 +166,7 @@ class _Loader:
             golden=self._claim(spec.id, spec.golden, node),
             tenant=next(iter(tenants), self._tenant),
             expected_edges=tuple(spec.expected_edges),
+            forbidden_edges=tuple(spec.forbidden_edges),
             description=spec.description,
             tags=tuple(spec.tags),
             line=node.line,

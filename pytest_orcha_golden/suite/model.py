@@ -9,7 +9,13 @@ from msgspec import Struct
 from pytest_orcha_golden.diff import Json, Pattern, Rules
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.suite.master_data import MasterData
-from pytest_orcha_golden.suite.spec import EvaluationSettings, ExpectedEdge, LlmSettings, PipelineSettings
+from pytest_orcha_golden.suite.spec import (
+    EdgeSpec,
+    EvaluationSettings,
+    ExpectedEdge,
+    LlmSettings,
+    PipelineSettings,
+)
 from pytest_orcha_golden.suite.validation import Schemas
 from pytest_orcha_golden.suite.wording import did_you_mean
 
@@ -63,6 +69,7 @@ class MatchGroup(Struct, frozen=True, kw_only=True):
     golden: Path
     tenant: Tenant
     expected_edges: tuple[ExpectedEdge, ...] = ()
+    forbidden_edges: tuple[EdgeSpec, ...] = ()
     description: str = ""
     tags: tuple[str, ...] = ()
     line: int = 1

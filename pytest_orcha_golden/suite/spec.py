@@ -112,9 +112,16 @@ class CaseSpec(Spec, frozen=True):
     alternatives: Annotated[dict[str, list[Any]], Meta(description="Any of these values passes.")] = {}
 
 
-class ExpectedEdge(Spec, frozen=True):
+class EdgeSpec(Spec, frozen=True):
     a: Text
     b: Text
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return tuple(sorted((self.a, self.b)))
+
+
+class ExpectedEdge(EdgeSpec, frozen=True):
     min_score: Fraction = 0.0
 
 
@@ -127,6 +134,9 @@ class MatchGroupSpec(Spec, frozen=True):
     tags: list[Text] = []
     golden: Text | None = None
     expected_edges: list[ExpectedEdge] = []
+    forbidden_edges: Annotated[
+        list[EdgeSpec], Meta(description="Must not match, whatever the golden says.")
+    ] = []
 
 
 class LlmSettings(Spec, frozen=True):

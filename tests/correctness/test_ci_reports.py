@@ -105,6 +105,7 @@ def test_the_report_of_a_failed_run_is_not_green(project, conftest, status):
     project.write("conftest.py", f"import pytest\n{conftest}")
     assert project.pytest("--golden-json", "run.json").ret != 0
     assert project.cli("report", "run.json").status == status
+    assert project.cli("show").status == 1 or "yield" not in conftest
 
 
 def test_a_case_that_is_marked_xfail_is_xfail_everywhere(project):

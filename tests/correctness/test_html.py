@@ -17,7 +17,16 @@ from pytest_orcha_golden.correctness.html import documents, render_html
 from pytest_orcha_golden.correctness.html.details import details_of
 from pytest_orcha_golden.diff import Change, Reason, compare
 from pytest_orcha_golden.files import file_hash
-from pytest_orcha_golden.runs.record import REPORT_MARK, CaseRecord, CaseVerdict, Inputs, Run, Update, encode
+from pytest_orcha_golden.runs.record import (
+    REPORT_MARK,
+    CaseRecord,
+    CaseVerdict,
+    Inputs,
+    Protected,
+    Run,
+    Update,
+    encode,
+)
 
 MARKUP = '</script><!--<script><img src=x onerror="alert(1)">{{ 7*7 }}'
 ODD_KEY = "it's $(true) a.key"
@@ -202,7 +211,15 @@ def test_match_groups_updates_and_refusals_are_shown(tmp_path):
     edges = {"edges": [{"a": "c", "b": "a", "score": 0.8}, {"a": "b", "b": "c", "score": 0.9}]}
     wrong = record_of("wrong", invoice(), invoice(total=1.0))
     records = [
-        replace(wrong, id="group", group=True, material=(missing, extra), golden=None, outputs=(edges,)),
+        replace(
+            wrong,
+            id="group",
+            group=True,
+            material=(missing, extra),
+            protected=(Protected(path=missing.path, reason=missing.reason, by="expected-edges"),),
+            golden=None,
+            outputs=(edges,),
+        ),
         replace(wrong, update=Update(refused=("the output is empty",))),
         record_of("updated", invoice(), invoice(), update=Update(accepted=wrong.material), reused=True),
     ]

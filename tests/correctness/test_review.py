@@ -57,6 +57,7 @@ def test_quitting_keeps_what_was_decided(project, review, leave):
     assert project.golden("inv-2") == invoice(po_number="PO")
     converse(review(), (r"\[1/1\] issuer.iban", "q"))
     project.cli("accept", "--all")
+    assert "Left out 3 changes" in project.cli("accept", "--field", "due-date").out
     assert project.golden("inv-0") == invoice()
     converse(review("--again"), ("due-date", "a"), ("issuer.iban", "q"))
     assert project.golden("inv-0")["due-date"] == "2026-01-05"

@@ -225,5 +225,75 @@ def test_an_overridden_case_has_its_own_golden(project):
         """,
     )
     project.pytest().stdout.no_fnmatch_line("Unused goldens*")
-    assert "it ran against golden/other.json" in project.cli("accept", "a").out
+    assert "only pytest sees" in project.cli("accept", "a").out
     assert list(project.golden_bytes()) == ["other.json"]
+
+
+def test_a_forbidden_edge_is_never_written_or_excused(service):
+    for name in "abc":
+        service.add(name)
+    service.manifest["match-groups"] = [
+        {"id": "g", "cases": ["a", "b", "c"], "forbidden-edges": [{"a": "c", "b": "a"}]}
+    ]
+    service.pytest("-m", "match_group", "--update-golden").assert_outcomes(failed=1)
+    assert service.golden("g") == {"edges": [{"a": "a", "b": "b"}]}
+    service.write("golden/g.json", '{"edges": [{"a": "a", "b": "b"}, {"a": "a", "b": "c"}]}')
+    service.pytest("-m", "match_group").assert_outcomes(failed=1)
+
+
+def test_a_tenant_with_changed_details_is_created_anew(service):
+    service.add("a", {"tenant": "Andere AG"})
+    override = (
+        "@pytest.fixture\ndef orcha_tenant(orcha_tenant): return replace(orcha_tenant, name='Andere AG')"
+    )
+    service.write("conftest.py", f"{TENANCY}\n{override}")
+    events = "create a, create a, seed a#2 1, submit a#2, drop a#1, drop a#2"
+    service.pytest().stdout.fnmatch_lines(["*1 passed*", f"events: {events}"])
+
+
+@pytest.mark.parametrize(
+    ("fixture", "value"),
+    [
+        ("orcha_case", "replace(orcha_case, expectations=Expectations(pinned=(Pattern.parse('total'),)))"),
+        ("orcha_golden", "orcha_golden.value | {'due-date': 'other'}"),
+    ],
+)
+def test_the_commands_do_not_forget_an_override(project, fixture, value):
+    project.add("a", output=invoice(total=1))
+    project.add("b")
+    project.manifest["match-groups"] = [{"id": "g", "cases": ["a", "b"]}]
+    project.write(
+        "conftest.py",
+        f"""
+        import pytest
+        from msgspec.structs import replace
+        from pytest_orcha_golden.diff import Pattern
+        from pytest_orcha_golden.suite.model import Expectations
+        @pytest.fixture
+        def {fixture}({fixture}): return {value}
+        """,
+    )
+    project.pytest().stdout.no_fnmatch_line("*orcha-golden accept*")
+    assert "matching capability" in project.records()["g"].error.message
+    shown = {case["id"]: case["status"] for case in project.cli("show", "--json").json()["cases"]}
+    assert shown == {name: record.status for name, record in project.records().items()}
+    assert project.cli("accept", "--all").status == 1
+    assert project.golden("a") == invoice()
+
+
+def test_a_hand_written_test_sees_what_its_module_set_up_under_xdist_too(project):
+    project.add("a", {"model": "fake"})
+    project.write("app.py", "import os\ndef extract(path): return {'model': os.environ.get('MODEL')}")
+    project.write(
+        "test_own.py",
+        """
+        import os, pytest
+        os.environ["MODEL"] = "fake"
+        @pytest.mark.orcha_case("a")
+        def test_it(orcha_ingest, orcha_golden):
+            assert orcha_ingest()["model"] == orcha_golden["model"]
+        """,
+    )
+    result = project.pytest("test_own.py", "-n", "1", "--golden-repeat", "2")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["1 hand-written test ran once*"])

@@ -1,5 +1,6 @@
 """What --update-golden and --create-golden write, and what they leave alone."""
 
+import os
 import resource
 import stat
 import subprocess
@@ -157,3 +158,12 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_golden_whole(project):
     (project.root / "conftest.py").unlink()
     project.pytest("--update-golden").assert_outcomes(passed=1)
     assert list(project.golden_bytes()) == ["a.json"]
+
+
+def test_a_read_only_golden_is_left_alone(project, monkeypatch):
+    project.add("a", output=invoice(total=1))
+    (project.root / "golden/a.json").chmod(0o444)
+    # Root may write anything, so answer as the system does for an ordinary owner.
+    monkeypatch.setattr("os.access", lambda path, mode: bool(os.stat(path).st_mode >> 6 & mode))  # noqa: PTH116
+    project.pytest("--update-golden").stdout.fnmatch_lines(["Cannot write *a.json: it is read-only*"])
+    assert project.golden("a") == invoice()
