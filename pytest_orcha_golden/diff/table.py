@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, count, islice, pairwise, repeat
-from operator import sub
+from operator import ne, sub
 from types import NoneType
 from typing import Any, TypeAlias
 
@@ -171,7 +171,10 @@ def _plain_column(values: Sequence[Json], kinds: set[type], field: Field, name: 
             is_exact = False
     all_numbers = False
     if not kinds.isdisjoint(_NUMBERS):
-        numbers = [value for value in distinct if type(value) in _NUMBERS and -_LARGEST < value < _LARGEST]
+        if kinds == {float} and sum(map(abs, distinct)) < _LARGEST:  # the usual case, kept in C
+            numbers = list(distinct)
+        else:
+            numbers = [it for it in distinct if type(it) in _NUMBERS and -_LARGEST < it < _LARGEST]
         if len(numbers) < len(distinct):
             stand_ins |= {value: b"nan" for value in distinct if value != value}
         numbers.sort()
@@ -179,7 +182,8 @@ def _plain_column(values: Sequence[Json], kinds: set[type], field: Field, name: 
             stand_ins |= groups
             is_exact = False
             all_numbers = len(numbers) == len(distinct) and max(-numbers[0], numbers[-1]) < ORDINARY
-    keys = list(map(stand_ins.get, comparable, comparable)) if stand_ins else comparable
+    is_changed = any(map(ne, stand_ins, stand_ins.values()))
+    keys = list(map(stand_ins.get, comparable, comparable)) if is_changed else comparable
     return Column(field, name, keys, None if is_exact else values, all_numbers)
 
 

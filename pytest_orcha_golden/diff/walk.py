@@ -88,7 +88,9 @@ class Walk:
         """`path` leads to `a` in the golden, and `there` to `b` in the output."""
         kind = type(a)
         if kind not in _CONTAINERS or kind is not type(b) or field.skipped:
-            if (reason := _judge(a, b, field)) is None:
+            # Drifting confidences are most of the changes, so they take the short way.
+            are_floats = kind is float and type(b) is float and not field.ignored
+            if (reason := judge_numbers(a, b, field) if are_floats else _judge(a, b, field)) is None:
                 return
             if reason in HARMLESS:
                 found = self.ignored if reason is _IGNORED else self.trivial
@@ -102,9 +104,9 @@ class Walk:
             for key, x in a.items():
                 y = b.get(key)
                 if (kind := type(x)) in _CONTAINERS or x != y or kind is not type(y):
-                    child = children[key]
+                    child, step = children[key], (key,)
                     if not child.skipped or self._with_ignored:
-                        self.visit(x, y, child, path + (key,), there + (key,), label)
+                        self.visit(x, y, child, path + step, there + step, label)
             for key in b:
                 if key not in a:
                     self.visit(None, b[key], children[key], path + (key,), there + (key,), label)
