@@ -1,40 +1,32 @@
 """Every literal difference, with no rules."""
 
-from pytest_orcha_golden.diff.change import Change, Reason
-from pytest_orcha_golden.diff.values import to_json
+from collections.abc import Iterator
 
-_REASONS = {
-    "values_changed": Reason.VALUE_MISMATCH,
-    "type_changes": Reason.TYPE_MISMATCH,
-    "dictionary_item_removed": Reason.MISSING_VALUE,
-    "dictionary_item_added": Reason.EXTRA_VALUE,
-    "iterable_item_removed": Reason.MISSING_ITEM,
-    "iterable_item_added": Reason.EXTRA_ITEM,
-}
+from pytest_orcha_golden.diff.change import Change, FieldPath, Json, Reason
+from pytest_orcha_golden.diff.values import to_json
 
 
 def raw_differences(expected: object, actual: object) -> list[Change]:
     """Lists are compared by position, null is not absent, and 100 is not 100.0. Sorted by path."""
-    from deepdiff import DeepDiff
-    from deepdiff.helper import notpresent
+    return list(_differences(to_json(expected), to_json(actual), ()))
 
-    found = DeepDiff(
-        to_json(expected),
-        to_json(actual),
-        view="tree",
-        zip_ordered_iterables=True,
-        threshold_to_diff_deeper=0,
-        ignore_private_variables=False,
-        ignore_nan_inequality=True,
-    )
-    changes = [
-        Change(
-            tuple(level.path(output_format="list")),
-            None if level.t1 is notpresent else level.t1,
-            None if level.t2 is notpresent else level.t2,
-            _REASONS[kind],
+
+def _differences(a: Json, b: Json, path: FieldPath) -> Iterator[Change]:
+    if type(a) is not type(b):
+        yield Change(path, a, b, Reason.TYPE_MISMATCH)
+    elif isinstance(a, dict):
+        yield from _children(a, b, path, Reason.MISSING_VALUE, Reason.EXTRA_VALUE)
+    elif isinstance(a, list):
+        yield from _children(
+            dict(enumerate(a)), dict(enumerate(b)), path, Reason.MISSING_ITEM, Reason.EXTRA_ITEM
         )
-        for kind, levels in found.items()
-        for level in levels
-    ]
-    return sorted(changes, key=lambda change: [(isinstance(step, str), step) for step in change.path])
+    elif a != b and (a == a or b == b):
+        yield Change(path, a, b, Reason.VALUE_MISMATCH)
+
+
+def _children(a: Json, b: Json, path: FieldPath, missing: Reason, extra: Reason) -> Iterator[Change]:
+    for step in sorted(a.keys() | b.keys()):
+        if step in a and step in b:
+            yield from _differences(a[step], b[step], (*path, step))
+        else:
+            yield Change((*path, step), a.get(step), b.get(step), missing if step in a else extra)
