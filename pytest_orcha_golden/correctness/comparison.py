@@ -9,6 +9,7 @@ from pytest_orcha_golden.correctness.causes import describe_change
 from pytest_orcha_golden.correctness.repeats import occurrences
 from pytest_orcha_golden.diff import Change, FieldPath, Reason, Rules, format_path
 from pytest_orcha_golden.diff.places import golden_paths
+from pytest_orcha_golden.figures import percent, sign_test
 from pytest_orcha_golden.markup.terminal import plural, table
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict
 
@@ -80,16 +81,6 @@ def compare_runs(old: Mapping[str, CaseRecord], new: Mapping[str, CaseRecord]) -
     )
 
 
-def sign_test(better: int, worse: int) -> float:
-    """Exact and two-sided. The unit is the document, as the fields of one document fail together."""
-    trials = better + worse
-    tail, term = 0, 1
-    for successes in range(min(better, worse) + 1):
-        tail += term
-        term = term * (trials - successes) // (successes + 1)
-    return min(1.0, 2 * tail / (1 << trials))
-
-
 def comparison_lines(comparison: Comparison) -> Iterator[str]:
     for case in comparison.cases:
         kinds = {"broken": case.broken, "fixed": case.fixed, "still wrong": case.still_wrong}
@@ -128,12 +119,7 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
 
 def _row(name: str, old: Scores, new: Scores) -> list[str]:
     pairs = ((old.accuracy, new.accuracy), (old.precision, new.precision), (old.recall, new.recall))
-    return [name, *(" → ".join(map(_percent, pair)) for pair in pairs)]
-
-
-def _percent(share: float | None) -> str:
-    # Rounding must not make a field with a mistake look perfect.
-    return "     -" if share is None else f"{min(share, 0.999) if share < 1 else share:6.1%}"
+    return [name, *(" → ".join(percent(share).rjust(5) for share in pair) for pair in pairs)]
 
 
 def _mistakes(record: CaseRecord) -> int:

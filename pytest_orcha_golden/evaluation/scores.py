@@ -17,7 +17,7 @@ from pytest_orcha_golden.evaluation.results import (
     Score,
     Source,
 )
-from pytest_orcha_golden.markup.page import percent
+from pytest_orcha_golden.figures import percent, sign_test
 
 NO_ISSUE_TYPE = "(none)"
 _Z = NormalDist().inv_cdf(0.975)
@@ -109,8 +109,7 @@ def _scores(invoices: Sequence[InvoiceResult], field: Field) -> dict[Source, Sco
 def _compare(invoices: Sequence[InvoiceResult], field: Field, other: Source) -> Comparison:
     leads = [invoice.tally(field)[0] - invoice.tally(field, other)[0] for invoice in invoices]
     better, worse = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
-    tail = sum(math.comb(better + worse, count) for count in range(min(better, worse) + 1))
-    return Comparison(better, worse, min(1.0, 2 * tail / 2 ** (better + worse)))
+    return Comparison(better, worse, sign_test(better, worse))
 
 
 def _by_confidence(invoices: Sequence[InvoiceResult], field: Field) -> list[ConfidenceBand]:

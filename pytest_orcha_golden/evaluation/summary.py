@@ -12,7 +12,7 @@ from pytest_orcha_golden.evaluation.results import (
     Source,
     Usage,
 )
-from pytest_orcha_golden.markup.page import percent
+from pytest_orcha_golden.figures import percent
 from pytest_orcha_golden.markup.terminal import plural, shorten, table
 
 CONFUSIONS = 5

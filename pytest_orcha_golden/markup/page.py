@@ -10,6 +10,8 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from pytest_orcha_golden.figures import percent
+
 _FRAME_FOLDER = Path(__file__).with_name("templates")
 
 
@@ -45,13 +47,6 @@ def render_page(
     page = environment.get_template(template.name).render(values, title=title, frame=frame)
     # Half a surrogate pair, which JSON allows, cannot be written as UTF-8.
     return page.encode(errors="backslashreplace").decode()
-
-
-def percent(share: float | None) -> str:
-    """One decimal, and never rounded to all or nothing."""
-    if share is None:
-        return "–"
-    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
 def _joined(paths: Sequence[Path]) -> str:

@@ -4,7 +4,7 @@ import pytest
 from support.project import invoice, line
 
 from pytest_orcha_golden.correctness.accuracy import Tally, field_accuracy
-from pytest_orcha_golden.correctness.comparison import sign_test
+from pytest_orcha_golden.figures import sign_test
 
 LINES = invoice()["line-items"]
 

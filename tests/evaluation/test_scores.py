@@ -4,7 +4,7 @@ import pytest
 
 from pytest_orcha_golden.evaluation.scores import accuracy
 from pytest_orcha_golden.evaluation.summary import interval
-from pytest_orcha_golden.markup.page import percent
+from pytest_orcha_golden.figures import percent
 
 
 @pytest.mark.parametrize(
