@@ -14,6 +14,8 @@ from pytest_orcha_golden.runs.record import CaseRecord
 from pytest_orcha_golden.suite.discovery import find_manifest
 from pytest_orcha_golden.suite.model import Manifest
 
+_WHOLE_LINES = (Reason.MISSING_ITEM, Reason.EXTRA_ITEM, Reason.MERGED_ITEMS, Reason.SPLIT_ITEM)
+
 
 class Cause(Struct):
     field: str
@@ -96,6 +98,16 @@ def causes_of(records: Iterable[CaseRecord]) -> list[Cause]:
             cause.acceptable |= record.can_accept(change)
     _mark_overlaps(list(causes.values()))
     return sorted(causes.values(), key=lambda cause: (-len(cause.changes), -cause.count))
+
+
+def example_of(cause: Cause) -> str:
+    """A whole line is better known by its label than by the start of its JSON."""
+    _, change = cause.example
+    return (
+        shorten(change.label, 60)
+        if change.reason in _WHOLE_LINES and change.label
+        else describe_change(change)
+    )
 
 
 def describe_change(change: Change, width: int = 40) -> str:

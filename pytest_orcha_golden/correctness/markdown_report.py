@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pytest_orcha_golden.correctness.case_text import describe_case
-from pytest_orcha_golden.correctness.causes import Commands, causes_of, describe_change
+from pytest_orcha_golden.correctness.causes import Commands, causes_of, example_of
 from pytest_orcha_golden.correctness.summary import listed_cases, table_row, totals_line
 from pytest_orcha_golden.markup import markdown
 from pytest_orcha_golden.markup.terminal import plural, shorten
@@ -41,7 +41,7 @@ def _parts(run: Run, commands: Commands, *, cut_short: bool) -> Iterator[str]:
                 markdown.code(cause.field),
                 str(cause.reason),
                 f"{len(cause.changes):,}",
-                markdown.code(describe_change(cause.example[1])),
+                markdown.code(example_of(cause)),
                 markdown.code(commands.for_cause(cause)) if cause.acceptable else "no",
             )
             for cause in causes[:_CAUSES_LISTED]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pytest_orcha_golden.correctness.case_text import describe_repeat, describe_update
-from pytest_orcha_golden.correctness.causes import Commands, causes_of, describe_change
+from pytest_orcha_golden.correctness.causes import Commands, causes_of, example_of
 from pytest_orcha_golden.markup.terminal import plural, shorten, table
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict, count_labels
 
@@ -73,7 +73,7 @@ def _causes(records: Sequence[CaseRecord], commands: Commands) -> Iterator[str]:
     for cause, heading in zip(listed, table((), rows), strict=True):
         case_id, change = cause.example
         yield f"  {heading}"
-        yield f"    {case_id}: {describe_change(change)}{f'  ({change.note})' if change.note else ''}"
+        yield f"    {case_id}: {example_of(cause)}{f'  ({change.note})' if change.note else ''}"
         if cause.acceptable:
             yield f"    {commands.for_cause(cause)}"
     if len(causes) > len(listed):

@@ -124,7 +124,9 @@ def test_another_pipelines_output_is_not_accepted(project):
 def test_each_causes_command_accepts_that_cause_alone(project):
     lines = [line("Entsorgung", 30.0, "4969"), LINES[2] | {"amount": 13.0}, LINES[1]]
     project.add("a", output=invoice(line_items=lines))
-    commands = re.findall(r"orcha-golden accept --field.*", project.pytest().stdout.str())
+    output = project.pytest().stdout.str()
+    commands = re.findall(r"orcha-golden accept --field.*", output)
+    assert "\n    a: Entsorgung\n" in output
     assert len(commands) == 3
     for left, command in zip((2, 1, 0), commands, strict=True):
         assert project.run_hint(command).status == 0

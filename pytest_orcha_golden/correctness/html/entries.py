@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from pytest_orcha_golden.correctness.causes import Cause, Commands, describe_change, show_value
+from pytest_orcha_golden.correctness.causes import Cause, Commands, show_value
 from pytest_orcha_golden.correctness.html.locks import can_create, lock_of
 from pytest_orcha_golden.correctness.selection import name_of
-from pytest_orcha_golden.diff import Change, Reason, format_path, generalize
+from pytest_orcha_golden.diff import Change, format_path, generalize
 from pytest_orcha_golden.diff.paths import spelling
-from pytest_orcha_golden.markup.terminal import shorten
 from pytest_orcha_golden.runs.record import CaseRecord
 
 TONES = {
@@ -23,7 +22,6 @@ TONES = {
     "xfail": "neutral",
 }
 _SEARCHED_LENGTH = 120
-_WHOLE_LINES = (Reason.MISSING_ITEM, Reason.EXTRA_ITEM, Reason.MERGED_ITEMS, Reason.SPLIT_ITEM)
 
 
 class Trait(NamedTuple):
@@ -96,13 +94,6 @@ class Catalogue:
             can_create=can_create(record),
             words=_words(record),
         )
-
-
-def example_of(cause: Cause) -> str:
-    _, change = cause.example
-    if change.reason in _WHOLE_LINES and change.label:
-        return shorten(change.label, 60)
-    return describe_change(change, 30)
 
 
 def _cause_options(cause: Cause) -> CauseOptions:

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_orcha_golden.correctness.accuracy import Tally, field_accuracy
-from pytest_orcha_golden.correctness.causes import Commands, causes_of
+from pytest_orcha_golden.correctness.causes import Commands, causes_of, example_of
 from pytest_orcha_golden.correctness.html.details import details_of
 from pytest_orcha_golden.correctness.html.documents import documents_of
-from pytest_orcha_golden.correctness.html.entries import TONES, TRAITS, Catalogue, example_of
+from pytest_orcha_golden.correctness.html.entries import TONES, TRAITS, Catalogue
 from pytest_orcha_golden.markup.page import render_page
 from pytest_orcha_golden.markup.terminal import plural
 from pytest_orcha_golden.runs.record import REPORT_MARK, CaseRecord, Run, count_labels, encode
