@@ -1,5 +1,7 @@
 """The statistics that comparisons and evaluations share."""
 
+SIGNIFICANCE = 0.05
+
 
 def sign_test(better: int, worse: int) -> float:
     """Exact and two-sided. Count documents, not fields: the fields of one document fail together."""

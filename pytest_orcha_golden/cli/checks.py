@@ -16,7 +16,7 @@ from pytest_orcha_golden.llm import open_model
 from pytest_orcha_golden.markup.terminal import plural
 from pytest_orcha_golden.pages import page_count
 from pytest_orcha_golden.suite.golden import read_golden
-from pytest_orcha_golden.suite.model import Case, Manifest, MatchGroup
+from pytest_orcha_golden.suite.model import Case, Manifest
 from pytest_orcha_golden.suite.spec import CommandSettings, FunctionSettings, OrchaSettings
 
 OK, WARNING, FAILED = "ok", "warning", "failed"
@@ -70,8 +70,7 @@ class Examination:
 
     def _goldens(self, manifest: Manifest) -> None:
         broken, missing = [], []
-        subjects: list[Case | MatchGroup] = [*manifest.cases.values(), *manifest.match_groups.values()]
-        for subject in subjects:
+        for subject in manifest.subjects:
             kind = subject.type if isinstance(subject, Case) else None
             name = manifest.relative(subject.golden)
             try:

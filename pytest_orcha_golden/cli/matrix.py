@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     manifest = shared.manifest_of(args)
-    subjects: list[Case | MatchGroup] = [*manifest.cases.values(), *manifest.match_groups.values()]
+    subjects = manifest.subjects
     if not subjects:
         raise InputError(f"{manifest.path} has no case, and GitHub refuses an empty matrix. Add a case.")
     if args.by == "tag":

@@ -27,6 +27,6 @@ def run(args: argparse.Namespace) -> int:
         print_lines(describe_case(record, commands) for record in records)
     else:
         print_lines(summary_lines(records, pipeline, commands))
-        if absent := len(pending.manifest.cases) + len(pending.manifest.match_groups) - len(records):
+        if absent := len(pending.manifest.subjects) - len(records):
             print_lines([f"{absent:,} more of the manifest's cases and groups have no result yet."])
     return int(any(record.status == "failed" for record in records))

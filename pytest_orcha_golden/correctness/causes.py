@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from pytest_orcha_golden.diff import Change, Pattern, Reason, format_value, generalize
+from pytest_orcha_golden.diff.change import ITEM_REASONS, FieldPath
+from pytest_orcha_golden.diff.paths import spelling
 from pytest_orcha_golden.errors import InputError
 from pytest_orcha_golden.markup.terminal import shorten
 from pytest_orcha_golden.runs.record import CaseRecord
 from pytest_orcha_golden.suite.discovery import find_manifest
 from pytest_orcha_golden.suite.model import Manifest
-
-_WHOLE_LINES = (Reason.MISSING_ITEM, Reason.EXTRA_ITEM, Reason.MERGED_ITEMS, Reason.SPLIT_ITEM)
 
 
 class Cause(Struct):
@@ -105,7 +105,7 @@ def example_of(cause: Cause) -> str:
     _, change = cause.example
     return (
         shorten(change.label, 60)
-        if change.reason in _WHOLE_LINES and change.label
+        if change.reason in ITEM_REASONS and change.label
         else describe_change(change)
     )
 
@@ -119,16 +119,17 @@ def show_value(value: object) -> str:
     return "(none)" if value is None else format_value(value)
 
 
-def _in_any_spelling(field: str) -> str:
-    return field.replace("-", "").replace("_", "").lower()
+def in_any_spelling(path: FieldPath) -> str:
+    """The same for two fields that one pattern selects."""
+    return generalize(tuple(spelling(step) if isinstance(step, str) else step for step in path))
 
 
 def _mark_overlaps(causes: Sequence[Cause]) -> None:
     by_field: dict[str, list[Cause]] = {}
     for cause in causes:
-        by_field.setdefault(_in_any_spelling(cause.field), []).append(cause)
+        by_field.setdefault(in_any_spelling(cause.example[1].path), []).append(cause)
     for cause in causes:
         path = cause.example[1].path
         for length in range(len(path) + 1):
-            for outer in by_field.get(_in_any_spelling(generalize(path[:length])), ()):
+            for outer in by_field.get(in_any_spelling(path[:length]), ()):
                 outer.needs_reason |= outer is not cause and Pattern.parse(outer.field).selects(path)

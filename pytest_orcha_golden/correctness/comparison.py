@@ -9,11 +9,10 @@ from pytest_orcha_golden.correctness.causes import describe_change
 from pytest_orcha_golden.correctness.repeats import occurrences
 from pytest_orcha_golden.diff import Change, FieldPath, Reason, Rules, format_path
 from pytest_orcha_golden.diff.places import golden_paths
-from pytest_orcha_golden.figures import percent, sign_test
+from pytest_orcha_golden.figures import SIGNIFICANCE, percent, sign_test
 from pytest_orcha_golden.markup.terminal import plural, table
 from pytest_orcha_golden.runs.record import CaseRecord, CaseVerdict
 
-SIGNIFICANCE = 0.05
 _CHANGES_LISTED = 10
 
 

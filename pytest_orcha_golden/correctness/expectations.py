@@ -98,7 +98,7 @@ class Protection:
 
 def _brings_selected_field(pattern: Pattern, change: Change) -> bool:
     """Whether a value that the golden lacks holds a field that the pattern selects."""
-    if change.reason is Reason.EXTRA_ITEM or not pattern.may_select_under(change.path):
+    if not pattern.may_select_under(change.path):
         return False
     if change.reason not in (Reason.EXTRA_VALUE, Reason.TYPE_MISMATCH):
         return False

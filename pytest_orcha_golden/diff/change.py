@@ -40,6 +40,8 @@ class Reason(StrEnum):
     IGNORED_KEY = "ignored-key"
 
 
+ITEM_REASONS = (Reason.MISSING_ITEM, Reason.EXTRA_ITEM, Reason.MERGED_ITEMS, Reason.SPLIT_ITEM)
+
 # Listed this way round so that a reason added later is material until someone decides otherwise.
 HARMLESS = frozenset(
     {

@@ -5,13 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pytest_orcha_golden.diff.arrange import Arrangement
-from pytest_orcha_golden.diff.change import Change, FieldPath, Json, Reason
+from pytest_orcha_golden.diff.change import ITEM_REASONS, Change, FieldPath, Json, Reason
 from pytest_orcha_golden.diff.classes import Field
 from pytest_orcha_golden.diff.paths import spelling
 from pytest_orcha_golden.diff.result import Diff, compare
 from pytest_orcha_golden.diff.rules import RulesLike
-
-_ITEM_REASONS = (Reason.MISSING_ITEM, Reason.EXTRA_ITEM, Reason.MERGED_ITEMS, Reason.SPLIT_ITEM)
 
 
 class Patched(NamedTuple):
@@ -60,7 +58,7 @@ class _Patch:
         self._replaced: set[FieldPath] = set()
         self._of_list: dict[FieldPath, list[Change]] = defaultdict(list)
         for change in changes:
-            if change.reason in _ITEM_REASONS:
+            if change.reason in ITEM_REASONS:
                 self._of_list[change.path[:-1]].append(change)
             elif change.reason is Reason.ORDER_CHANGED:
                 self._of_list[change.path].append(change)

@@ -12,12 +12,11 @@ from pytest_orcha_golden.evaluation.results import (
     Source,
     Usage,
 )
-from pytest_orcha_golden.figures import percent
+from pytest_orcha_golden.figures import SIGNIFICANCE, percent
 from pytest_orcha_golden.markup.terminal import plural, shorten, table
 
 CONFUSIONS = 5
 _ERRORS = 20
-_SIGNIFICANT = 0.05
 
 
 def summary_lines(evaluation: Evaluation) -> Iterator[str]:
@@ -60,7 +59,7 @@ def describe_usage(usage: Usage) -> str:
 def describe_comparison(other: str, comparison: Comparison) -> str:
     if not comparison.better + comparison.worse:
         return f"Against {other}: level on every invoice."
-    verdict = "more than chance" if comparison.p_value < _SIGNIFICANT else "could be chance"
+    verdict = "more than chance" if comparison.p_value < SIGNIFICANCE else "could be chance"
     chance = "p<0.001" if comparison.p_value < 0.001 else f"p={comparison.p_value:.2g}"
     return (
         f"Against {other}: better on {plural(comparison.better, 'invoice')}, worse on {comparison.worse:,} "

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
-from pytest_orcha_golden.plugin.controller import INPUT_KEY
+from pytest_orcha_golden.plugin.controller import INPUT_KEY, loaded_conftests
 from pytest_orcha_golden.plugin.item import CaseItem
 from pytest_orcha_golden.plugin.overrides import foreign_fixtures, is_installed, overridden_fixtures
 from pytest_orcha_golden.plugin.suite import IN_PROCESS_KINDS, Suite
@@ -68,8 +68,7 @@ def why_inline(item: pytest.Function, suite: Suite) -> str | None:
 
 
 def _conftests(config: pytest.Config, path: Path) -> set[str]:
-    names = (name for name, _ in config.pluginmanager.list_name_plugin())
-    return {name for name in names if name.endswith("conftest.py") and path.is_relative_to(Path(name).parent)}
+    return {name for name in loaded_conftests(config) if path.is_relative_to(Path(name).parent)}
 
 
 @cache

@@ -22,6 +22,10 @@ STOP = "stop"
 INPUT_KEY = "orcha_golden"
 
 
+def loaded_conftests(config: pytest.Config) -> list[str]:
+    return [name for name, _ in config.pluginmanager.list_name_plugin() if name.endswith("conftest.py")]
+
+
 class Controller:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -39,12 +43,9 @@ class Controller:
     def connect(self, node: Any) -> None:
         channel = node.gateway.newchannel()
         self._lines.append(_Line(self, channel))
-        conftests = [
-            name for name, _ in self._config.pluginmanager.list_name_plugin() if name.endswith("conftest.py")
-        ]
         node.workerinput[INPUT_KEY] = {
             "channel": channel,
-            "conftests": conftests,
+            "conftests": loaded_conftests(self._config),
             "dist": self._config.option.dist,
         }
 

@@ -165,7 +165,8 @@ class Recorder:
             from pytest_orcha_golden.correctness.github import write_step_summary
 
             for suite in self._suites.values():
-                self._try(write_step_summary, self._run(suite), suite.commands_for(self._run(suite)))
+                run = self._run(suite)
+                self._try(write_step_summary, run, suite.commands_for(run))
         root = main.manifest.root if main else Path(folder)
         return not paths or self._try(
             write_reports, self._run(None), paths, root, main and main.commands_for(self._run(main))

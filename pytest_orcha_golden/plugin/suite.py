@@ -60,7 +60,7 @@ class Suite:
         return Commands.for_suite(self.manifest, self.entry.name, self._config.invocation_params.dir)
 
     def commands_for(self, run: Run) -> Commands:
-        is_partial = len(run.cases) < len(self.manifest.cases) + len(self.manifest.match_groups)
+        is_partial = len(run.cases) < len(self.manifest.subjects)
         return replace(self.commands, scope=("--from", run.id) if is_partial else ())
 
     def inputs(self, subject: Case | MatchGroup) -> Inputs:

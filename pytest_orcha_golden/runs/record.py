@@ -160,10 +160,6 @@ class CaseRecord(Record, frozen=True, kw_only=True, dict=True):
     def label(self) -> str:
         return "xfail" if self.status == "xfailed" else str(self.verdict)
 
-    @property
-    def pinned(self) -> tuple[FieldPath, ...]:
-        return tuple(entry.path for entry in self.protected)
-
     @cached_property
     def remarks(self) -> dict[tuple[FieldPath, Reason], str]:
         """What to print beside each protected change."""

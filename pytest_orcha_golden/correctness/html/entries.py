@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from pytest_orcha_golden.correctness.causes import Cause, Commands, show_value
+from pytest_orcha_golden.correctness.causes import Cause, Commands, in_any_spelling, show_value
 from pytest_orcha_golden.correctness.html.locks import can_create, lock_of
 from pytest_orcha_golden.correctness.selection import name_of
 from pytest_orcha_golden.diff import Change, format_path, generalize
-from pytest_orcha_golden.diff.paths import spelling
 from pytest_orcha_golden.runs.record import CaseRecord
 
 TONES = {
@@ -97,8 +96,9 @@ class Catalogue:
 
 
 def _cause_options(cause: Cause) -> CauseOptions:
-    spelled = tuple(spelling(step) if isinstance(step, str) else step for step in cause.example[1].path)
-    return CauseOptions(_option("--field", cause.field), f"--reason {cause.reason}", generalize(spelled))
+    return CauseOptions(
+        _option("--field", cause.field), f"--reason {cause.reason}", in_any_spelling(cause.example[1].path)
+    )
 
 
 def _selector(record: CaseRecord, change: Change) -> str | None:
